@@ -1,0 +1,13 @@
+from ._dataset import UNLABELED as UNLABELED
+from ._dataset import Dataset as Dataset
+from ._dataset import Layout as Layout
+from ._dataset import Note as Note
+from ._dataset import Samples as Samples
+from ._download import download as download
+from ._images import ImageSource as ImageSource
+from ._matrix import MatrixSource as MatrixSource
+from ._simulate import simulate as simulate
+from ._source import Hints as Hints
+from ._source import Source as Source
+from ._spectra import SpectraSource as SpectraSource
+from ._tables import TableSource as TableSource

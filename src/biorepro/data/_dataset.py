@@ -1,0 +1,120 @@
+"""The one form that every kind of data takes once it has been read."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+UNLABELED = -1
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something that was left out or reinterpreted while reading, and why."""
+
+    action: str  # "dropped", "reinterpreted" or "flagged"
+    what: str  # such as 'column "stage"' or "3 files"
+    reason: str  # such as "it is filled for one class only"
+    count: int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.action.capitalize()} {self.what}: {self.reason}."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    """What the columns of a matrix mean: all that is needed to read new samples the same way."""
+
+    features: list[str]
+    levels: dict[str, list[str]] = field(default_factory=dict)  # of the nominal features
+    axis: list[float] | None = None  # the m/z value of each feature of a spectrum
+    views: list[list[int]] | None = None  # two natural sets of columns, for Co-training
+    recipe: dict[str, Any] = field(default_factory=dict)  # the reader's own choices, as JSON
+
+    def frame(self, X: np.ndarray) -> "np.ndarray | pd.DataFrame":
+        """Give rows as estimators take them: a DataFrame if any column is nominal."""
+        if not self.levels:
+            return X
+        import pandas as pd
+
+        columns: dict[str, Any] = dict(zip(self.features, X.T, strict=True))
+        for name, levels in self.levels.items():
+            codes = np.nan_to_num(columns[name], nan=-1).astype(int)
+            columns[name] = pd.Categorical.from_codes(codes, levels)
+        return pd.DataFrame(columns)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Samples:
+    """New samples to predict, in input order and in a trained study's columns."""
+
+    X: np.ndarray
+    names: list[str]
+    notes: list[Note] = field(default_factory=list)
+    doubts: dict[int, str] = field(default_factory=dict)  # row -> such as an unseen level
+    unreadable: dict[int, str] = field(default_factory=dict)  # row -> why it gets no prediction
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dataset:
+    """Samples, their labels, and what is known of how they belong together.
+
+    Attributes
+    ----------
+    X : float64 array of shape (n_samples, n_features)
+        A nominal feature holds the index of its level. NaN is missing.
+    y : int array of shape (n_samples,)
+        Indices into `classes`, or `UNLABELED`.
+    groups : list of str, optional
+        The patient or cell behind each sample.
+    batches : dict
+        For each site or batch column, its value in each sample.
+    test : list of bool, optional
+        Marks the samples of a fixed test set.
+    """
+
+    kind: str  # "table", "spectra" or "images"
+    X: np.ndarray
+    y: np.ndarray
+    classes: list[str]
+    names: list[str]
+    layout: Layout
+    groups: list[str] | None = None
+    batches: dict[str, list[str]] = field(default_factory=dict)
+    test: list[bool] | None = None
+    notes: list[Note] = field(default_factory=list)
+    contact_sheet: bytes | None = None  # a JPEG of cell outlines
+
+    @property
+    def class_counts(self) -> dict[str, int]:
+        """The number of labeled samples in each class."""
+        counts = np.bincount(self.y[self.y != UNLABELED], minlength=len(self.classes))
+        return dict(zip(self.classes, counts.tolist(), strict=True))
+
+    def save(self, folder: Path) -> None:
+        """Write the data set into an existing folder. Equal data gives equal bytes."""
+        np.save(folder / "X.npy", np.ascontiguousarray(self.X))
+        if self.contact_sheet:
+            (folder / "outlines.jpg").write_bytes(self.contact_sheet)
+        rest = {key: value for key, value in vars(self).items() if key not in ("X", "contact_sheet")}
+        rest |= {"y": self.y.tolist(), "layout": vars(self.layout)}
+        (folder / "dataset.json").write_text(json.dumps(rest, default=asdict), encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        """Read what `save` wrote. The matrix is mapped, so that workers share one copy."""
+        rest = json.loads((folder / "dataset.json").read_text(encoding="utf-8"))
+        sheet = folder / "outlines.jpg"
+        rest |= {
+            "X": np.asarray(np.load(folder / "X.npy", mmap_mode="r")),
+            "y": np.array(rest["y"], dtype=np.intp),
+            "layout": Layout(**rest["layout"]),
+            "notes": [Note(**note) for note in rest["notes"]],
+            "contact_sheet": sheet.read_bytes() if sheet.exists() else None,
+        }
+        return cls(**rest)

@@ -1,0 +1,65 @@
+"""What every kind of input has in common: the `data` block of a study file."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+if TYPE_CHECKING:
+    from biorepro.data._dataset import Dataset, Layout, Samples
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hints:
+    """What the user told `biorepro add`."""
+
+    label: str | None = None
+    group: str | None = None
+    batch: list[str] = field(default_factory=list)
+    drop: list[str] = field(default_factory=list)
+    exclude: list[str] = field(default_factory=list)
+    sheet: str | None = None  # a workbook's worksheet, or the path of a folder's sample sheet
+    test: str | None = None  # "COLUMN=VALUE", or the path of a second table or folder
+
+
+@dataclass(kw_only=True)
+class Source(ABC):
+    """Where a study's data is and how to read it.
+
+    A subclass's fields are the keys of the `data` block, so they hold plain values that OmegaConf
+    can check. Each field's ``metadata["help"]`` becomes its comment in a new study file.
+    """
+
+    path: str = field(metadata={"help": "The file or folder, from the top of the workspace."})
+    exclude: list[str] = field(default_factory=list, metadata={"help": "Classes to leave out."})
+    class_names: dict[str, str] = field(
+        default_factory=dict, metadata={"help": 'Other names for the classes, as "1": control.'}
+    )
+
+    @classmethod
+    @abstractmethod
+    def accepts(cls, path: Path) -> bool:
+        """Tell whether a file or folder looks like this kind of data."""
+
+    @classmethod
+    @abstractmethod
+    def infer(cls, path: Path, hints: Hints, base: Path) -> Self:
+        """Decide how to read a user's data. Paths inside `base` are recorded relative to it."""
+
+    @abstractmethod
+    def files(self, base: Path) -> list[Path]:
+        """List, sorted, the files whose content decides what `read` gives."""
+
+    @abstractmethod
+    def read(self, base: Path, *, n_jobs: int = 1) -> "Dataset":
+        """Read the study's data. Relative paths start at `base`."""
+
+    @abstractmethod
+    def read_new(self, path: Path, layout: "Layout", *, n_jobs: int = 1) -> "Samples":
+        """Read new samples, which need no labels, into the columns of a trained study."""
+
+
+def record_path(path: Path, base: Path) -> str:
+    """Spell a path for a study file, so that data inside the workspace can move with it."""
+    path, base = path.resolve(), base.resolve()
+    return (path.relative_to(base) if path.is_relative_to(base) else path).as_posix()

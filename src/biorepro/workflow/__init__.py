@@ -1,0 +1,1 @@
+"""The outer layer: configuration, stages, the trial cache, MLflow and the command line."""
