@@ -1,0 +1,317 @@
+"""Turn a table file of any supported format into a header and rows of text."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from biorepro._errors import InputError, some, suggest
+from biorepro.data._dataset import Note
+from biorepro.data._labels import fold
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".arff", *WORKBOOKS)
+MAX_BYTES = 500_000_000
+MAX_WORKBOOK_BYTES = 100_000_000
+MAX_CELLS = 30_000_000
+TOP = 50  # the header lies within this many filled rows
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+
+Rows = list[tuple[int, list[str]]]  # the filled rows, each with its number in the file
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grid:
+    """A table as text.
+
+    Attributes
+    ----------
+    where : str
+        The file, and the sheet if there are several, as messages name them.
+    header : list of str
+        Distinct names. An unnamed third column is "column 3"; a second "CEA" is "CEA (2)".
+    cells : object array of str, of shape (n_rows, n_columns)
+        Stripped of spaces. An empty cell is "".
+    rows : int array of shape (n_rows,)
+        The number that an editor or a spreadsheet shows for each row.
+    """
+
+    where: str
+    header: list[str]
+    cells: np.ndarray
+    rows: np.ndarray
+    sheet: str | None = None
+    nominal: list[str] = field(default_factory=list)  # the columns that the file declares nominal
+    notes: list[Note] = field(default_factory=list)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        folded = Counter(map(fold, self.header))
+        loose = {fold(name): j for j, name in enumerate(self.header) if folded[fold(name)] == 1}
+        return loose | {name: j for j, name in enumerate(self.header)}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._positions or fold(name) in self._positions
+
+    def position(self, name: str) -> int:
+        """Find a column, whatever the case and spacing of its name."""
+        if name not in self:
+            raise InputError(f'{self.where} has no column "{name}". {suggest(name, self.header)}')
+        return self._positions[name if name in self._positions else fold(name)]
+
+    def find(self, name: str) -> str:
+        """Spell a column's name as the header does."""
+        return self.header[self.position(name)]
+
+    def column(self, name: str) -> list[str]:
+        """Give the cells of a column."""
+        return self.cells[:, self.position(name)].tolist()
+
+    def take(self, rows: np.ndarray) -> Self:
+        """Keep some rows, given as indices or a mask."""
+        return replace(self, cells=self.cells[rows], rows=self.rows[rows])
+
+
+def decode(data: bytes) -> str:
+    """Turn a file's bytes into text. Bytes that are not text give "".
+
+    >>> decode("Contrôle;µg".encode("cp1252"))
+    'Contrôle;µg'
+    """
+    from charset_normalizer import from_bytes
+
+    return str(from_bytes(data, cp_isolation=ENCODINGS, threshold=10).best() or "")
+
+
+def read_grid(path: Path, *, sheet: str | None = None, wanted: Collection[str] = ()) -> Grid:
+    """Read delimited text, a workbook or an ARFF file.
+
+    Parameters
+    ----------
+    sheet : str, optional
+        A workbook's sheet. By default, the only one that has data, or a `wanted` column.
+    wanted : collection of str
+        Names of columns that the table may have. They help to find the sheet and the header.
+    """
+    suffix, keys = path.suffix.lower(), {fold(name) for name in wanted}
+    if suffix not in SUFFIXES:
+        raise InputError(f"{path.name} is not a table. Save it as .csv, .tsv, .xlsx or .arff.")
+    limit = MAX_WORKBOOK_BYTES if suffix in WORKBOOKS else MAX_BYTES
+    try:
+        if path.stat().st_size > limit:
+            raise InputError(f"{path.name} is over the limit of {limit // 10**6} MB. {_SHRINK}")
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+    if suffix in WORKBOOKS:
+        return _read_workbook(data, path.name, sheet, keys)
+    text = decode(data)
+    if "\0" in text or (data and not text):
+        raise InputError(f"{path.name} is not text. Save it as CSV UTF-8, or as .xlsx.")
+    if suffix == ".arff":
+        return _read_arff(text, path.name)
+    return _build(_split_text(text, path.name), path.name, keys)
+
+
+_SHRINK = "Remove the rows and columns that the study does not need."
+
+
+def _filled(rows: Iterable[tuple[int, Iterable[str]]], where: str) -> Rows:
+    kept, size = [], 0
+    for number, row in rows:
+        cells = list(map(str.strip, row))
+        if any(cells):
+            kept.append((number, cells))
+            _check_size(size := size + len(cells), where)
+    return kept
+
+
+def _check_size(n_cells: int, where: str) -> None:
+    if n_cells > MAX_CELLS:
+        raise InputError(f"{where} is over the limit of {MAX_CELLS:,} cells. {_SHRINK}")
+
+
+def _split_text(text: str, where: str) -> Rows:
+    stream = io.StringIO(text, newline=None)
+
+    def split(delimiter: str) -> Iterator[tuple[int, list[str]]]:
+        stream.seek(0)
+        lines = map(str.strip, stream) if delimiter == " " else stream
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+        number = 1
+        try:
+            for row in reader:
+                yield number, row
+                number = reader.line_num + 1
+        except csv.Error as error:
+            raise InputError(
+                f"{where}, row {number}: a quotation mark is out of place or never closed. "
+                "Correct it, or save the table again from a spreadsheet."
+            ) from error
+
+    def regularity(delimiter: str) -> int:
+        """Count the first rows that a delimiter cuts into the same number of cells."""
+        reader = csv.reader(top, delimiter=delimiter, skipinitialspace=True)
+        try:
+            return max(Counter(len(row) for row in reader if len(row) > 1).values(), default=0)
+        except csv.Error:  # the wrong delimiter makes one huge cell of a wide row
+            return 0
+
+    top = list(islice(filter(str.strip, stream), 2 * TOP))
+    # Commas come last and spaces count half, since both also occur inside cells.
+    scores = {mark: float(regularity(mark)) for mark in ";\t|,"} | {" ": regularity(" ") / 2}
+    return _filled(split(max(scores, key=scores.__getitem__)), where)
+
+
+def _spell(value: object) -> str:
+    """Write a typed cell as a text file would hold it."""
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return "" if value is None else str(value)
+
+
+def _read_workbook(data: bytes, name: str, sheet: str | None, keys: set[str]) -> Grid:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    def rows_of(title: str, limit: int | None = None) -> Rows:
+        page = book.get_sheet_by_name(title)
+        top, _ = page.start or (0, 0)
+        _check_size(page.height * page.width, name)
+        values = page.to_python(nrows=limit)
+        return _filled(enumerate((map(_spell, row) for row in values), top + 1), name)
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        titles = book.sheet_names
+        if sheet is None and len(titles) > 1:
+            sheet = _choose_sheet({title: rows_of(title, TOP) for title in titles}, name, keys)
+        title = {fold(title): title for title in titles}.get(fold(sheet or titles[0]))
+        if title is None:
+            raise InputError(f'{name} has no sheet "{sheet}". {suggest(str(sheet), titles)}')
+        rows = rows_of(title)
+    except CalamineError as error:
+        raise InputError(
+            f"{name} cannot be opened as a workbook ({error}). Save it again, with no password."
+        ) from error
+    where = f'{name}, sheet "{title}"' if len(titles) > 1 else name
+    return replace(_build(rows, where, keys), sheet=title)
+
+
+def _choose_sheet(tops: dict[str, Rows], name: str, keys: set[str]) -> str:
+    def matches(rows: Rows) -> int:
+        # A data dictionary also names the columns, but down a column, not in its header.
+        return len(keys.intersection(map(fold, rows[_find_header(rows, set())][1])))
+
+    def mentions(rows: Rows) -> int:
+        return max(len(keys.intersection(map(fold, cells))) for _, cells in rows)
+
+    scores = {title: (matches(rows), mentions(rows)) for title, rows in tops.items() if rows[1:]}
+    best = [title for title, score in scores.items() if score == max(scores.values())]
+    if len(best) > 1:
+        listed = some(f'"{title}"' for title in best)
+        raise InputError(f"{name} has several sheets of data: {listed}. Choose one with --sheet.")
+    return best[0] if best else next(iter(tops))
+
+
+def _read_arff(text: str, where: str) -> Grid:
+    import arff
+
+    # The reader knows no dates, which we need only as text.
+    text = re.sub(r"""(?im)^(\s*@attribute\s+(?:'.*?'|".*?"|\S+)\s+)date\b.*""", r"\1string", text)
+    lines = text.splitlines()
+    try:
+        table = arff.load([line.replace("\t", " ").strip() for line in lines])
+    except (arff.ArffException, ValueError, IndexError) as error:
+        line = getattr(error, "line", -1)
+        raise InputError(
+            f"{where}{f', row {line}' * (line > 0)} is not valid ARFF ({type(error).__name__}). "
+            "Check that each row has one declared value for each attribute."
+        ) from error
+    numbers = [n for n, line in enumerate(lines, 1) if line.strip()[:1] not in ("", "%")]
+    names, kinds = zip(*table["attributes"], strict=True)
+    values = (map(_spell, row) for row in [names, *table["data"]])
+    rows = _filled(zip(numbers[-len(table["data"]) - 1 :], values, strict=True), where)
+    grid = _build(rows, where, set())
+    nominal = [n for n, kind in zip(grid.header, kinds, strict=True) if isinstance(kind, list)]
+    return replace(grid, nominal=nominal)
+
+
+def _find_header(rows: Rows, keys: set[str]) -> int:
+    """Pick the first row that is mostly filled and holds a wanted name, or the next best."""
+    top = [cells for _, cells in rows[:TOP]]
+    filled = [len(cells) - cells.count("") for cells in top]
+    scores = [
+        (not keys.isdisjoint(map(fold, cells)), 2 * n > max(filled))
+        for cells, n in zip(top, filled, strict=True)
+    ]
+    return scores.index(max(scores))
+
+
+def _build(rows: Rows, where: str, keys: set[str]) -> Grid:
+    start = _find_header(rows, keys) if rows else 0
+    if len(rows) < start + 2:
+        raise InputError(f"{where} has no data. A table needs a header and a row for each sample.")
+    names, body = rows[start][1], rows[start + 1 :]
+    notes = note_rows([n for n, _ in rows[:start]], "text above the header")
+    if all(len(cells) == len(names) + 1 for _, cells in body) and (
+        any(cells[-1] for _, cells in body) and len({cells[0] for _, cells in body}) == len(body)
+    ):
+        names = ["", *names]  # R writes no header cell above its row names
+    width = len(names)
+    _check_size(width * len(body), where)
+    if long := [n for n, cells in body if any(cells[width:])]:
+        raise InputError(
+            f"{where}: more cells than the header's {width} in row {some(long)}. "
+            "Put quotation marks around a cell that holds the separator, as a decimal comma does."
+        )
+    notes += note_rows([n for n, cells in body if cells == names], "a repeat of the header")
+    body = [(n, cells) for n, cells in body if cells != names]
+    end = len(body)
+    while end > 1 and sum(map(bool, names)) > 2 and sum(map(bool, body[end - 1][1])) == 1:
+        end -= 1
+    notes += note_rows([n for n, _ in body[end:]], "a lone cell below the table")
+    body = body[:end]
+    short = [n for n, cells in body if any(names[len(cells) :])]
+    notes += note_rows(short, "fewer cells than the header, so the last are gaps", "flagged")
+
+    table = np.full((len(body), width), "", dtype=object)
+    for i, (_, cells) in enumerate(body):
+        table[i, : len(cells)] = cells[:width]
+    used = [j for j, name in enumerate(names) if name or table[:, j].any()]
+    header, renamed = _name_columns([names[j] for j in used])
+    return Grid(
+        where=where,
+        header=header,
+        cells=table[:, used],
+        rows=np.array([n for n, _ in body], dtype=np.intp),
+        notes=notes + renamed,
+    )
+
+
+def _name_columns(names: list[str]) -> tuple[list[str], list[Note]]:
+    header: dict[str, None] = {}
+    copies: Counter[str] = Counter()
+    notes = []
+    for j, written in enumerate(names, 1):
+        name = base = " ".join(written.split()) or f"column {j}"
+        while name in header:
+            copies[base] += 1
+            name = f"{base} ({copies[base] + 1})"
+        if name != base:
+            notes.append(Note("reinterpreted", f'another column "{base}"', f'it is now "{name}"'))
+        header[name] = None
+    return list(header), notes
+
+
+def note_rows(numbers: Collection[int], reason: str, action: str = "dropped") -> list[Note]:
+    """Write the note, if any, that counts some rows and gives their numbers."""
+    what = f"row{'s' * (len(numbers) > 1)} {some(numbers)}"
+    return [Note(action, what, reason, len(numbers))] if len(numbers) else []
