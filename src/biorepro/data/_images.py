@@ -1,0 +1,65 @@
+"""Read a folder of cell photographs into measurements."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+
+from biorepro._errors import InputError
+from biorepro.data._dataset import Dataset, Layout
+from biorepro.data._folders import FolderSource, Measured
+
+FILES_PER_WORKER = 500  # fewer are measured in less time than a process takes to start
+
+
+@dataclass(kw_only=True)
+class ImageSource(FolderSource):
+    """Photographs of stained blood smears, each showing one white cell."""
+
+    kind: ClassVar[str] = "images"
+    suffixes: ClassVar[tuple[str, ...]] = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff")
+
+    def read(self, base: Path, *, n_jobs: int = 1) -> Dataset:
+        from biorepro.data._contact_sheet import draw_contact_sheet
+
+        dataset = super().read(base, n_jobs=n_jobs)
+        paths = {entry.name: entry.path for entry in self.entries(base)[0]}
+        return replace(dataset, contact_sheet=draw_contact_sheet(dataset, paths))
+
+    def measure(
+        self, paths: list[Path], names: list[str], layout: Layout | None, n_jobs: int
+    ) -> Measured:
+        from joblib import Parallel, delayed, effective_n_jobs
+        from tqdm import tqdm
+
+        from biorepro.features._cells import CELL_FEATURES, CELL_VIEWS
+
+        own = Layout(features=list(CELL_FEATURES), views=[list(view) for view in CELL_VIEWS])
+        if layout and layout.features != own.features:
+            raise InputError("The model was fitted to other cell measurements. Run `dvc repro`.")
+        workers = min(effective_n_jobs(n_jobs), 1 + len(paths) // FILES_PER_WORKER)
+        tasks = Parallel(workers, return_as="generator")(
+            delayed(_measure_file)(path) for path in paths
+        )
+        results = list(tqdm(tasks, "Measuring cells", len(paths), leave=False, disable=None))
+        rows = [result for result in results if not isinstance(result, str)]
+        return Measured(
+            X=np.reshape(rows, (len(rows), len(CELL_FEATURES))),
+            layout=own,
+            unreadable={i: result for i, result in enumerate(results) if isinstance(result, str)},
+        )
+
+
+def _measure_file(path: Path) -> np.ndarray | str:
+    """Give a file's measurements, or the reason why it has none."""
+    import cv2
+
+    from biorepro.data._image_file import read_image
+    from biorepro.features._cells import measure_cell
+
+    cv2.setNumThreads(1)  # the files are spread over the cores already
+    try:
+        return measure_cell(read_image(path))
+    except InputError as error:
+        return str(error)
