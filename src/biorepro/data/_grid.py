@@ -91,7 +91,9 @@ def decode(data: bytes) -> str:
     return str(from_bytes(data, cp_isolation=ENCODINGS, threshold=10).best() or "")
 
 
-def read_grid(path: Path, *, sheet: str | None = None, wanted: Collection[str] = ()) -> Grid:
+def read_grid(
+    path: Path, *, sheet: str | None = None, wanted: Collection[str] = (), prefer: str | None = None
+) -> Grid:
     """Read delimited text, a workbook or an ARFF file.
 
     Parameters
@@ -100,6 +102,8 @@ def read_grid(path: Path, *, sheet: str | None = None, wanted: Collection[str] =
         A workbook's sheet. By default, the only one that has data, or a `wanted` column.
     wanted : collection of str
         Names of columns that the table may have. They help to find the sheet and the header.
+    prefer : str, optional
+        The sheet to take if several would do.
     """
     suffix, keys = path.suffix.lower(), {fold(name) for name in wanted}
     if suffix not in SUFFIXES:
@@ -112,7 +116,7 @@ def read_grid(path: Path, *, sheet: str | None = None, wanted: Collection[str] =
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from error
     if suffix in WORKBOOKS:
-        return _read_workbook(data, path.name, sheet, keys)
+        return _read_workbook(data, path.name, keys, sheet, prefer)
     text = decode(data)
     if "\0" in text or (data and not text):
         raise InputError(f"{path.name} is not text. Save it as CSV UTF-8, or as .xlsx.")
@@ -175,24 +179,34 @@ def _spell(value: object) -> str:
     """Write a typed cell as a text file would hold it."""
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
-    return "" if value is None else str(value)
+    return "" if value is None else str(getattr(value, "value", value))  # an error, as "#DIV/0!"
 
 
-def _read_workbook(data: bytes, name: str, sheet: str | None, keys: set[str]) -> Grid:
+def _read_workbook(
+    data: bytes, name: str, keys: set[str], sheet: str | None, prefer: str | None
+) -> Grid:
     from python_calamine import CalamineError, CalamineWorkbook
 
     def rows_of(title: str, limit: int | None = None) -> Rows:
-        page = book.get_sheet_by_name(title)
-        top, _ = page.start or (0, 0)
+        has_merges = not name.lower().endswith(".ods")
+        page = book.get_sheet_by_name(title, load_merged_cells=has_merges)
+        top, left = page.start or (0, 0)
         _check_size(page.height * page.width, name)
-        values = page.to_python(nrows=limit)
+        values = page.to_python(nrows=limit, preserve_errors=True)
+        # A cell that is merged down several rows, such as a patient's, holds for each of them.
+        for (first, j), (last, right) in page.merged_cell_ranges if has_merges else []:
+            if j == right and first >= top and 0 <= j - left < page.width:
+                for row in values[first - top : last - top + 1]:
+                    row[j - left] = values[first - top][j - left]
         return _filled(enumerate((map(_spell, row) for row in values), top + 1), name)
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         titles = book.sheet_names
         if sheet is None and len(titles) > 1:
-            sheet = _choose_sheet({title: rows_of(title, TOP) for title in titles}, name, keys)
+            sheet = _choose_sheet(
+                {title: rows_of(title, TOP) for title in titles}, name, keys, prefer
+            )
         title = {fold(title): title for title in titles}.get(fold(sheet or titles[0]))
         if title is None:
             raise InputError(f'{name} has no sheet "{sheet}". {suggest(str(sheet), titles)}')
@@ -205,7 +219,7 @@ def _read_workbook(data: bytes, name: str, sheet: str | None, keys: set[str]) ->
     return replace(_build(rows, where, keys), sheet=title)
 
 
-def _choose_sheet(tops: dict[str, Rows], name: str, keys: set[str]) -> str:
+def _choose_sheet(tops: dict[str, Rows], name: str, keys: set[str], prefer: str | None) -> str:
     def matches(rows: Rows) -> int:
         # A data dictionary also names the columns, but down a column, not in its header.
         return len(keys.intersection(map(fold, rows[_find_header(rows, set())][1])))
@@ -215,6 +229,8 @@ def _choose_sheet(tops: dict[str, Rows], name: str, keys: set[str]) -> str:
 
     scores = {title: (matches(rows), mentions(rows)) for title, rows in tops.items() if rows[1:]}
     best = [title for title, score in scores.items() if score == max(scores.values())]
+    if prefer in best:
+        return str(prefer)
     if len(best) > 1:
         listed = some(f'"{title}"' for title in best)
         raise InputError(f"{name} has several sheets of data: {listed}. Choose one with --sheet.")
@@ -255,12 +271,25 @@ def _find_header(rows: Rows, keys: set[str]) -> int:
     return scores.index(max(scores))
 
 
+def _continues_header(upper: list[str], lower: list[str], keys: set[str]) -> bool:
+    """Spot the lower row of a header in which one title spans several columns."""
+    pairs = list(zip(upper, lower, strict=False))
+    return (
+        len(upper) == len(lower)
+        and any(below and not above for above, below in pairs)
+        and any(fold(above) in keys and below in ("", above) for above, below in pairs)
+        and not any(re.fullmatch(r"[-+.,\d]+", cell) for cell in lower)
+    )
+
+
 def _build(rows: Rows, where: str, keys: set[str]) -> Grid:
     start = _find_header(rows, keys) if rows else 0
     if len(rows) < start + 2:
         raise InputError(f"{where} has no data. A table needs a header and a row for each sample.")
     names, body = rows[start][1], rows[start + 1 :]
     notes = note_rows([n for n, _ in rows[:start]], "text above the header")
+    if body[1:] and _continues_header(names, body[0][1], keys):
+        names = [lower or upper for upper, lower in zip(names, body.pop(0)[1], strict=True)]
     if all(len(cells) == len(names) + 1 for _, cells in body) and (
         any(cells[-1] for _, cells in body) and len({cells[0] for _, cells in body}) == len(body)
     ):

@@ -129,7 +129,7 @@ def words(name: str) -> str:
 
 
 def _naming(things: str, also: str) -> re.Pattern[str]:
-    """Match a thing alone ("patient") or with a word for its number ("patient no", "ID patient")."""
+    """Match a thing alone ("patient") or numbered ("patient no", "ID patient"), or `also`."""
     tag = f"(?:{_ID}|no|nr|n|num|number|numero|nummer|code|codigo|name|key|index|ref|initials)"
     owner = "(?:(?:study|unique|anon|anonymous|anonymized|original|hospital|clinical) ?)?"
     return re.compile(
@@ -167,8 +167,8 @@ _IDENTIFIER = _naming(
 def is_patient_name(name: str) -> bool:
     """Tell whether a header names the person behind a sample.
 
-    >>> is_patient_name("SUBJECT_ID"), is_patient_name("Patient no."), is_patient_name("Patient age")
-    (True, True, False)
+    >>> [is_patient_name(name) for name in ("SUBJECT_ID", "Patient no.", "Patient age")]
+    [True, True, False]
     """
     return bool(_PATIENT.fullmatch(words(name))) and not re.search(
         "cohort|batch|site", name.lower()

@@ -1,0 +1,396 @@
+"""A spreadsheet with a row for each sample, read so that no column gives the label away."""
+
+import difflib
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from biorepro._errors import InputError, some, suggest
+from biorepro.data import _roles as roles
+from biorepro.data._dataset import UNLABELED, Dataset, Layout, Note, Samples
+from biorepro.data._grid import SUFFIXES, Grid, note_rows, read_grid
+from biorepro.data._labels import (
+    Labels,
+    encode_labels,
+    is_patient_name,
+    level_key,
+    sort_levels,
+    unify,
+)
+from biorepro.data._margins import trim_margins
+from biorepro.data._numbers import Column, gap_keys, read_columns
+from biorepro.data._source import Hints, Source, record_path
+
+MAX_CLASSES = 50
+LABEL_NAMES = ("label", "class", "diagnosis", "target", "outcome")
+_BLANK_REASONS = (roles.EMPTY, roles.CONSTANT)
+_ASKED = "you asked for that"
+_MAX_LISTED = 20  # more blank columns than this are counted, not listed
+
+
+class _Part(NamedTuple):
+    """The samples of one file."""
+
+    grid: Grid
+    y: np.ndarray
+
+
+@dataclass(kw_only=True)
+class TableSource(Source):
+    """Delimited text, a workbook or an ARFF file, with a row for each sample.
+
+    `read` judges each column that the fields do not mention just as `infer` does, so a short study
+    file, or a column added later, is as safe. Only `keep` overrules that judgement.
+    """
+
+    label: str = field(metadata={"help": "The column of classes. A blank cell is unlabeled."})
+    sheet: str | None = field(default=None, metadata={"help": "The workbook's sheet."})
+    id: str | None = field(default=None, metadata={"help": "The column that names the samples."})
+    group: str | None = field(
+        default=None,
+        metadata={"help": 'The patient column: a patient stays in one fold. "" for none.'},
+    )
+    batch: list[str] = field(
+        default_factory=list, metadata={"help": "Site or batch columns: audited, not features."}
+    )
+    drop: dict[str, str] = field(
+        default_factory=dict, metadata={"help": "Columns to leave out, and why."}
+    )
+    keep: list[str] = field(
+        default_factory=list, metadata={"help": "Columns to use even if they look unsafe."}
+    )
+    nominal: list[str] = field(
+        default_factory=list, metadata={"help": "Columns of categories, not amounts."}
+    )
+    missing: list[str] = field(
+        default_factory=list, metadata={"help": "Texts that mean a gap, besides NA, n/a and ?."}
+    )
+    decimal: str | None = field(
+        default=None,
+        metadata={"help": 'The decimal mark, "." or ",", if the file leaves it in doubt.'},
+    )
+    test_column: str | None = field(
+        default=None, metadata={"help": "The column that marks a fixed test set."}
+    )
+    test_value: str | None = field(
+        default=None, metadata={"help": "The value of that column in the test set."}
+    )
+    test_path: str | None = field(
+        default=None, metadata={"help": "A second table that holds a fixed test set."}
+    )
+
+    @classmethod
+    def accepts(cls, path: Path) -> bool:
+        """Tell whether a path is a file in a table format."""
+        return path.suffix.lower() in SUFFIXES and path.is_file()
+
+    @classmethod
+    def infer(cls, path: Path, hints: Hints, base: Path) -> Self:
+        """Decide the part that each column plays."""
+        source = cls(
+            path=record_path(path, base),
+            label=hints.label or _guess_label(path, hints.sheet),
+            sheet=hints.sheet,
+            group=hints.group,
+            batch=list(hints.batch),
+            drop=dict.fromkeys(hints.drop, _ASKED),
+            exclude=list(hints.exclude),
+        )
+        if hints.test and "=" in hints.test and not Path(hints.test).is_file():
+            source.test_column, source.test_value = map(str.strip, hints.test.split("=", 1))
+        elif hints.test:
+            source.test_path = record_path(Path(hints.test), base)
+        parts, _ = source._read_parts(base)
+        settled, _ = source._settle(parts)
+        blank = [name for name, reason in settled.drop.items() if reason in _BLANK_REASONS]
+        if len(blank) > _MAX_LISTED:
+            settled.drop = {k: why for k, why in settled.drop.items() if why not in _BLANK_REASONS}
+        return settled
+
+    def files(self, base: Path) -> list[Path]:
+        """List the table, and the test table if there is one."""
+        return sorted(base / path for path in (self.path, self.test_path) if path)
+
+    def read(self, base: Path, *, n_jobs: int = 1) -> Dataset:
+        """Read the table. The notes count all that is left out or reinterpreted."""
+        parts, labels = self._read_parts(base)
+        settled, features = self._settle(parts)
+        layout = Layout(
+            features=list(features),
+            levels={
+                name: sort_levels(set(features[name].texts) - {""}) for name in settled.nominal
+            },
+            recipe={"id": settled.id},
+        )
+        samples = [settled._encode(parts[0].grid, features, layout)]
+        notes = labels.notes + settled._explain(self, parts[0].grid)
+        for grid, _ in parts[1:]:
+            samples.append(settled._encode(grid, settled._read_features(grid, layout), layout))
+            unseen = grid.rows[list(samples[-1].doubts)]
+            reason = f"a level that only {grid.where} has is a gap"
+            notes += note_rows(unseen, reason, "reinterpreted")
+
+        X = np.concatenate([part.X for part in samples])
+        rows = np.concatenate([grid.rows for grid, _ in parts])
+        is_void = np.isnan(X).all(axis=1)
+        kept = np.flatnonzero(~is_void | (labels.y != UNLABELED))
+        notes += note_rows(np.delete(rows, kept), "no label and no measurement")
+        notes += note_rows(rows[kept][is_void[kept]], "no measurement", "flagged")
+        notes += [note for part in samples for note in part.notes]
+
+        def pick(values: list[Any]) -> list[Any]:
+            return [values[i] for i in kept]
+
+        groups = None
+        if settled.group:
+            groups = pick(settled._gather(parts, settled.group))
+            unknown = [i for i, group in enumerate(groups) if not group]
+            reason = f'with no "{settled.group}", each is a group by itself'
+            notes += note_rows(rows[kept][unknown], reason, "reinterpreted")
+            groups = [
+                re.sub(r"^0+(?=\d+$)", "", g) or f"(unknown {i})" for i, g in enumerate(groups)
+            ]
+        test = settled._mark_test(parts)
+        return Dataset(
+            kind="table",
+            X=X[kept],
+            y=labels.y[kept],
+            classes=labels.classes,
+            names=pick([name for part in samples for name in part.names]),
+            layout=layout,
+            groups=groups,
+            batches={
+                name: [value or "(unknown)" for value in pick(settled._gather(parts, name))]
+                for name in settled.batch
+            },
+            test=test and pick(test),
+            notes=notes,
+        )
+
+    def read_new(self, path: Path, layout: Layout, *, n_jobs: int = 1) -> Samples:
+        """Read new rows. Columns match by name, and those that are no features are ignored."""
+        grid = trim_margins(read_grid(path, wanted=layout.features, prefer=self.sheet), self.label)
+        samples = self._encode(grid, self._read_features(grid, layout), layout)
+        void = np.flatnonzero(np.isnan(samples.X).all(axis=1)).tolist()
+        unreadable = {i: "it has no measurement" for i in void if i not in samples.doubts}
+        return replace(samples, unreadable=unreadable)
+
+    def _read_parts(self, base: Path) -> tuple[list[_Part], Labels]:
+        """Read the table and the test table, less the rows of excluded classes."""
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f'`decimal` is "{self.decimal}" in the study file. Write "." or ",".')
+        grids = [read_grid(base / self.path, sheet=self.sheet, wanted=[self.label])]
+        if self.test_path:
+            grids.append(read_grid(base / self.test_path, wanted=[self.label], prefer=self.sheet))
+        grids = [trim_margins(grid, self.label) for grid in grids]
+        gaps = {level_key(str(text)) for text in self.missing}
+        raw = [cell for grid in grids for cell in grid.column(self.label)]
+        labels = encode_labels(
+            ["" if gaps and level_key(cell) in gaps else cell for cell in raw],
+            exclude=self.exclude,
+            class_names=self.class_names,
+        )
+        _check_classes(labels, f'{grids[0].where}, column "{self.label}"')
+        parts, start = [], 0
+        for grid in grids:
+            mine = (labels.kept >= start) & (labels.kept < start + len(grid.rows))
+            if not mine.any():
+                raise InputError(f"{grid.where} has excluded classes only. Exclude fewer.")
+            parts.append(_Part(grid.take(labels.kept[mine] - start), labels.y[mine]))
+            start += len(grid.rows)
+        return parts, labels
+
+    def _settle(self, parts: list[_Part]) -> tuple[Self, dict[str, Column]]:
+        """Give each column its part. Returns the completed fields, and the features."""
+        grid, y = parts[0]
+        new = self._spell_as(grid)
+        names = [name for name in grid.header if name != new.label]
+        columns = read_columns(grid, names, missing=self.missing, decimal=self.decimal)
+        keep, nominal = set(new.keep), {*new.nominal, *grid.nominal}
+        given = {new.id, new.group, new.test_column, *new.batch, *new.drop, *keep}
+        new.batch += [name for name in names if name not in given and roles.is_batch(columns[name])]
+
+        # A dropped identifier still tells which rows belong together.
+        taken = {new.test_column, *new.batch, *keep}
+        free = [column for name, column in columns.items() if name not in taken]
+        if new.group is None:
+            new.group = roles.find_group(free, y) or self._find_shared_patients(parts, free)
+        for column in free:
+            name = column.name
+            if name not in (new.id, new.group) and name not in new.drop:
+                reason = roles.why_no_feature(
+                    column, y, nominal=name in nominal, n_columns=len(names)
+                )
+                new.drop |= {name: reason} if reason else {}
+        new.id = new.id or _choose_id(new.drop, columns) or new.group or None
+        spared = {new.id, new.group, *keep}
+        new.drop = {name: reason for name, reason in new.drop.items() if name not in spared}
+
+        unused = {new.id, new.group, new.test_column, *new.batch, *new.drop} - keep
+        features = {name: column for name, column in columns.items() if name not in unused}
+        if not features:
+            reasons = some(f'"{name}": {reason}' for name, reason in new.drop.items())
+            raise InputError(
+                f"{grid.where} has no column left to learn from{f' ({reasons})' * bool(reasons)}. "
+                "Add measurements, or list a column under `keep` in the study file."
+            )
+        new.nominal = [n for n, col in features.items() if n in nominal or roles.is_nominal(col)]
+        for name in new.nominal:
+            if features[name].n_levels > roles.MAX_LEVELS:
+                raise InputError(
+                    f'{grid.where}, column "{name}": {features[name].n_levels} levels is over the '
+                    f"limit of {roles.MAX_LEVELS}. Merge levels, or drop the column."
+                )
+        return new, features
+
+    def _spell_as(self, grid: Grid) -> Self:
+        """Copy the fields, with each column's name as the header spells it."""
+
+        def find(name: str | None) -> str | None:
+            return name and grid.find(name)
+
+        # A dropped column may since have been deleted, or filled in. A typo must not pass.
+        others = [name for name in grid.header if name not in self.drop]
+        drop = {
+            grid.find(name): reason
+            for name, reason in self.drop.items()
+            if reason not in _BLANK_REASONS
+            and (
+                name in grid or reason == _ASKED or difflib.get_close_matches(name, others, 1, 0.8)
+            )
+        }
+        new = replace(
+            self,
+            label=grid.find(self.label),
+            sheet=grid.sheet,
+            id=find(self.id),
+            group=find(self.group),
+            test_column=find(self.test_column),
+            batch=[grid.find(name) for name in self.batch],
+            keep=[grid.find(name) for name in self.keep],
+            nominal=[grid.find(name) for name in self.nominal],
+            drop=drop,
+        )
+        if new.label in (new.id, new.group, new.test_column, *new.batch, *new.keep, *new.drop):
+            raise InputError(f'Column "{new.label}" is the label, so it can play no other part.')
+        if bool(new.test_column) != (new.test_value is not None) or (
+            new.test_column and new.test_path
+        ):
+            raise InputError(
+                "A test set needs `test_column` and `test_value`, or else `test_path`."
+            )
+        return new
+
+    def _find_shared_patients(self, parts: list[_Part], columns: list[Column]) -> str | None:
+        """Find a patient column that repeats only once the test table is added."""
+        for column in columns if self.test_path else []:
+            if is_patient_name(column.name) and roles.is_named_identifier(column):
+                patients = [text for text in self._gather(parts, column.name) if text]
+                if len(set(patients)) < len(patients):
+                    return column.name
+        return None
+
+    def _gather(self, parts: list[_Part], name: str) -> list[str]:
+        """Give a column's levels through all the files."""
+        return unify([c for grid, _ in parts for c in grid.column(name)], gap_keys(self.missing))
+
+    def _mark_test(self, parts: list[_Part]) -> list[bool] | None:
+        if self.test_path:
+            return [False] * len(parts[0].y) + [True] * len(parts[1].y)
+        if not self.test_column:
+            return None
+        values, wanted = self._gather(parts, self.test_column), str(self.test_value)
+        test = [level_key(value) == level_key(wanted) for value in values]
+        where = f'{parts[0].grid.where}, column "{self.test_column}"'
+        if not any(test):
+            known = sort_levels(set(values) - {""})
+            raise InputError(f'{where} never holds "{wanted}". {suggest(wanted, known)}')
+        if all(test):
+            raise InputError(f'{where} always holds "{wanted}", which leaves nothing to train on.')
+        return test
+
+    def _explain(self, written: Self, grid: Grid) -> list[Note]:
+        """Note each column that is no feature."""
+        parts = dict.fromkeys(self.batch, "it is a batch, which is audited and is no feature")
+        parts |= {
+            str(name): reason
+            for name, reason in (
+                (self.id, "it names the samples"),
+                (self.group, "it is the group, whose rows stay in one fold"),
+                (self.test_column, "it marks the test set"),
+            )
+            if name
+        }
+        reasons = {name: why for name, why in (self.drop | parts).items() if name not in self.keep}
+        notes = []
+        for reason in dict.fromkeys(reasons.values()):
+            names = [f'"{name}"' for name, why in reasons.items() if why == reason]
+            if len(names) > _MAX_LISTED:
+                what = f"{len(names)} columns ({some(names)})"
+                notes.append(Note("dropped", what, f"for each, {reason}", len(names)))
+            else:
+                notes += [Note("dropped", f"column {name}", reason) for name in names]
+        gone = [name for name in written.drop if name not in grid]
+        notes += [Note("flagged", f'column "{n}"', "it is under `drop`, but absent") for n in gone]
+        return notes + [Note("flagged", f'column "{n}"', "it is kept unchecked") for n in self.keep]
+
+    def _read_features(self, grid: Grid, layout: Layout) -> dict[str, Column]:
+        if absent := [name for name in layout.features if name not in grid]:
+            listed, spare = some(f'"{n}"' for n in absent), set(grid.header) - set(layout.features)
+            close = difflib.get_close_matches(absent[0], sorted(spare), n=1)
+            advice = suggest(absent[0], close) if close else "Add it, with blank cells if need be."
+            raise InputError(f"{grid.where} has no column {listed}, which the model uses. {advice}")
+        return read_columns(grid, layout.features, missing=self.missing, decimal=self.decimal)
+
+    def _encode(self, grid: Grid, features: dict[str, Column], layout: Layout) -> Samples:
+        X = np.empty((len(features), len(grid.rows)))
+        notes, doubts = list(grid.notes), dict[int, str]()
+        for values, (name, column) in zip(X, features.items(), strict=True):
+            if name not in layout.levels:
+                values[:] = column.require_numbers()
+                notes += column.notes
+                continue
+            known = {level_key(level): code for code, level in enumerate(layout.levels[name])}
+            codes = {text: known.get(level_key(text), np.nan) for text in set(column.texts)}
+            values[:] = [codes[text] for text in column.texts]
+            for i in np.flatnonzero(np.isnan(values)).tolist():
+                if text := column.texts[i]:
+                    doubts.setdefault(i, f'"{name}" is "{text}", which training never saw')
+        name = layout.recipe.get("id")
+        ids = grid.column(name) if name and name in grid else [""] * len(grid.rows)
+        names = [text or f"row {n}" for text, n in zip(ids, grid.rows, strict=True)]
+        return Samples(X=np.ascontiguousarray(X.T), names=names, notes=notes, doubts=doubts)
+
+
+def _guess_label(path: Path, sheet: str | None) -> str:
+    grid = read_grid(path, sheet=sheet, wanted=LABEL_NAMES)
+    found = [grid.find(name) for name in LABEL_NAMES if name in grid]
+    if len(found) != 1:
+        choices = some(f'"{name}"' for name in found or grid.header)
+        raise InputError(f"{grid.where}: name the column of classes with --label, from {choices}.")
+    return found[0]
+
+
+def _check_classes(labels: Labels, where: str) -> None:
+    n, listed = len(labels.classes), some(f'"{name}"' for name in labels.classes)
+    if n < 2:
+        found = f"one class only, {listed}" if n else "no class"
+        raise InputError(f"{where} has {found}. A study needs at least two.")
+    if n > min(MAX_CLASSES, max(10, np.count_nonzero(labels.y != UNLABELED) / 2)):
+        raise InputError(
+            f"{where} has {n} distinct values ({listed}), too many for classes. "
+            "Choose another label, or sort the values into a few classes."
+        )
+
+
+def _choose_id(drop: dict[str, str], columns: dict[str, Column]) -> str | None:
+    """Pick the identifier that tells most samples apart, and text before a counter."""
+    found = [
+        columns[name] for name, why in drop.items() if why in (roles.IDENTIFIER, roles.COUNTER)
+    ]
+    found = [column for column in found if 2 * column.n_levels > len(column.values)]
+    best = max(found, key=lambda column: (column.n_levels, not column.is_numeric), default=None)
+    return best.name if best else None
