@@ -137,7 +137,8 @@ def learner_or_default(estimator: Any) -> Any:
 def find_unlabeled(y: np.ndarray, marker: Any, known: np.ndarray | None = None) -> np.ndarray:
     """Mask the labels that are missing or equal `marker`.
 
-    "auto" stands for -1, unless that is a class: one of `known`, or else one of just two values.
+    "auto" stands for -1, unless that is a class. It is one if it is among the `known` classes or,
+    without those, if it is one of just two values or gaps already mark the unlabeled rows.
     """
     labels = pd.Series(y, dtype=object if y.dtype.kind not in "iuf" else None)
     missing = labels.isna().to_numpy()
@@ -146,7 +147,7 @@ def find_unlabeled(y: np.ndarray, marker: Any, known: np.ndarray | None = None) 
         return missing | labels.isin([marker, str(marker)]).to_numpy()
     marked = find_unlabeled(y, -1)
     if known is None:
-        return marked if labels[~marked].nunique() > 1 else missing
+        return missing if missing.any() or labels[~marked].nunique() == 1 else marked
     return missing if find_unlabeled(known, -1).any() else marked
 
 

@@ -1,6 +1,5 @@
 """Weka's SMO: a linear support vector machine for each pair of classes."""
 
-from collections.abc import Iterator
 from itertools import combinations
 from numbers import Real
 
@@ -61,18 +60,19 @@ class SMOClassifier(ColumnClassifier):
         low = X.min(axis=0)
         width = X.max(axis=0) - low
         scale = 1 / np.where(width > 0, width, np.inf)
-        wide = X.shape[1] > len(X)
-        points = _narrow(_scaled_blocks(X, low, scale)) if wide else (X - low) * scale
+        wide = len(X) <= 2 * X.shape[1]  # then the Gram matrix is not much larger than the table
+        points = _scaled_gram(X, low, scale) if wide else (X - low) * scale
 
         pairs = list(combinations(range(self.n_classes_), 2))
         duals, intercepts, curves = np.zeros((len(pairs), len(X))), [], []
         for dual, (first, second) in zip(duals, pairs, strict=True):
             rows = np.flatnonzero((y == first) | (y == second))
-            block, signs = points[rows], np.where(y[rows] == second, 1.0, -1.0)
-            dual[rows], intercept = solve_dual(block, signs, self.C)
+            block = points[np.ix_(rows, rows)] if wide else points[rows]
+            signs = np.where(y[rows] == second, 1.0, -1.0)
+            dual[rows], intercept, scores = solve_dual(block, signs, float(self.C), is_gram=wide)
             intercepts.append(intercept)
             if self.calibrate:
-                curves.append(_fit_curve(block @ (dual[rows] @ block) + intercept, signs > 0))
+                curves.append(_fit_curve(scores, signs > 0))
         # Each pair's multipliers sum to zero, so the columns' offsets cancel.
         self.coef_ = (duals @ X if wide else duals @ points * width) * scale * scale
         self.intercept_ = intercepts - self.coef_ @ low
@@ -86,18 +86,15 @@ class SMOClassifier(ColumnClassifier):
         return ((scores <= 0) @ first + (scores > 0) @ second) / len(first)
 
 
-def _scaled_blocks(X: np.ndarray, low: np.ndarray, scale: np.ndarray) -> Iterator[np.ndarray]:
-    for start in range(0, X.shape[1], _BLOCK_COLUMNS):
-        part = slice(start, start + _BLOCK_COLUMNS)
+def _scaled_gram(X: np.ndarray, low: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    """Return the inner products of the scaled rows, without a scaled copy of the table."""
+    gram, step = np.zeros((len(X), len(X))), max(_BLOCK_COLUMNS, len(X))
+    for start in range(0, X.shape[1], step):
+        part = slice(start, start + step)
         block = X[:, part] - low[part]
         block *= scale[part]
-        yield block
-
-
-def _narrow(blocks: Iterator[np.ndarray]) -> np.ndarray:
-    """Return a square matrix whose rows have the same inner products as those of the blocks."""
-    values, vectors = np.linalg.eigh(sum(block @ block.T for block in blocks))
-    return vectors * np.sqrt(values.clip(min=0))
+        gram += block @ block.T
+    return gram
 
 
 def _fit_curve(scores: np.ndarray, positive: np.ndarray) -> np.ndarray:

@@ -19,17 +19,25 @@ _MAX_FREE = 1024  # rows on the margin in a working set, which bounds its Gram m
 _MAX_STEPS = 100_000_000
 
 
-def solve_dual(X: np.ndarray, signs: np.ndarray, cost: float) -> tuple[np.ndarray, float]:
-    """Return each row's signed multiplier, and the intercept."""
+def solve_dual(
+    X: np.ndarray, signs: np.ndarray, cost: float, *, is_gram: bool = False
+) -> tuple[np.ndarray, float, np.ndarray]:
+    """Return the rows' signed multipliers, the intercept, and the rows' scores.
+
+    `X` holds the rows or, with `is_gram`, their inner products.
+    """
     dual = np.zeros(len(X))
     low, high = np.minimum(signs * cost, 0.0), np.maximum(signs * cost, 0.0)
-    if _optimise(X, signs, dual, low, high, TOLERANCE, _MAX_STEPS) >= _MAX_STEPS:
+    optimise = _optimise_pairs if is_gram else _optimise
+    if optimise(X, signs.copy(), dual, low, high, TOLERANCE, _MAX_STEPS) >= _MAX_STEPS:
         warnings.warn("SMO did not converge. Lower C.", ConvergenceWarning, stacklevel=2)
-    residuals = signs - X @ (dual @ X)
-    free = (low < dual) & (dual < high)
-    if free.any():
-        return dual, float(residuals[free].mean())
-    return dual, float(residuals[dual < high].max() + residuals[dual > low].min()) / 2
+    scores = X @ dual if is_gram else X @ (dual @ X)
+    residuals = signs - scores
+    if (free := (low < dual) & (dual < high)).any():
+        intercept = residuals[free].mean()
+    else:
+        intercept = (residuals[dual < high].max() + residuals[dual > low].min()) / 2
+    return dual, intercept, scores + intercept
 
 
 def _optimise(
@@ -65,7 +73,7 @@ def _optimise(
             steps += _optimise(block, *problem, max_steps - steps)
         else:
             steps += _optimise_pairs(block @ block.T, *problem, max_steps - steps)
-        residuals = residuals - X @ ((moved - dual[rows]) @ block)
+        residuals -= X @ ((moved - dual[rows]) @ block)
         dual[rows] = moved
     return steps
 

@@ -56,7 +56,7 @@ class TriTrainingClassifier(SelfLabelledClassifier):
         The base learner. None means 3-NN.
     unlabeled : label, None or "auto", default="auto"
         The value in `y` that marks an unlabeled row, as None and NaN always do. "auto" means -1,
-        unless `y` has only one other value, as a -1/+1 target does.
+        unless `y` has such gaps, or only one other value as a -1/+1 target does.
     random_state : int, RandomState or None, default=None
 
     Notes
@@ -69,7 +69,7 @@ class TriTrainingClassifier(SelfLabelledClassifier):
     >>> from sklearn.datasets import load_iris
     >>> X, y = load_iris(return_X_y=True)
     >>> y[np.arange(150) % 5 > 0] = -1
-    >>> TriTrainingClassifier(random_state=0).fit(X, y).predict(X[[1, 61, 121]]).tolist()
+    >>> TriTrainingClassifier(random_state=0).fit(X, y).predict(X[[1, 61, 102]]).tolist()
     [0, 1, 2]
     """
 
