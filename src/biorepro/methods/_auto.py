@@ -4,13 +4,14 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from sklearn.utils import gen_batches
+from sklearn.utils import check_consistent_length, gen_batches
 
-from ._base import ColumnClassifier, check_labels, encode_labels
+from ._base import ColumnClassifier, encode_labels
 from ._columns import Preparation, encode_input
 from ._feature_maps import Axes, apply_map, fit_kernel, fit_power, fit_scaled
 from ._inner_folds import encode_groups, inner_folds
 from ._linear import discriminant, log_softmax, logistic, logits
+from ._self_labelled import _as_labels, _restore_type, find_unlabeled
 
 
 class Family(NamedTuple):
@@ -21,6 +22,13 @@ class Family(NamedTuple):
     learn: Callable[..., np.ndarray]
     penalties: tuple[float, ...]
 
+    def fit(
+        self, axes: dict[str, Axes], rows: np.ndarray, y: np.ndarray, w: np.ndarray, penalty: float
+    ) -> np.ndarray:
+        """Fit one candidate on some rows, and give its coefficients."""
+        T = axes[self.features].coordinates[rows]
+        return self.learn(T, y, w[None], np.array([penalty]))[:, 0, 0]
+
 
 # The first penalty of the first family is the default, which the others must clearly beat.
 FAMILIES = (
@@ -29,8 +37,11 @@ FAMILIES = (
     Family("logistic regression, power transform", "power", logistic, (0.002, 0.03)),
     Family("kernel LDA, power transform", "kernel", discriminant, (0.3, 3.0)),
 )
-_SEARCH_ROWS = 2000
+# Alone, a model confirms its own mistakes, so a linear and a kernel one label the pool together.
+_TEACHERS = (FAMILIES[0], FAMILIES[3])
 _SELF_TRAINING_SHARES = (0.2, 0.4, 0.6, 0.8, 0.9)
+_ANCHOR = 0.25  # the part of each class's weight that stays with its true labels
+_SEARCH_ROWS = 2000
 
 
 class AutoClassifier(ColumnClassifier):
@@ -43,9 +54,9 @@ class AutoClassifier(ColumnClassifier):
 
     Parameters
     ----------
-    unlabeled : label, optional
-        The value of `y` that marks a row without a label. The chosen model is self-trained on
-        such rows.
+    unlabeled : label, default="auto"
+        The value of `y` that, like None and NaN, marks a row to self-train on. "auto" means -1,
+        unless that is one of only two values.
     random_state : int, optional
         Seeds the inner folds and the kernel's landmarks.
 
@@ -58,7 +69,7 @@ class AutoClassifier(ColumnClassifier):
 
     Notes
     -----
-    Gaps take the training mean or mode, with no indicator. Probabilities are scaled to fit the
+    Gaps take the training median or mode, with no indicator. Probabilities are scaled to fit the
     inner folds' held-out rows, and follow the class shares of the training rows.
 
     Examples
@@ -72,7 +83,7 @@ class AutoClassifier(ColumnClassifier):
 
     _parameter_constraints: dict = {"random_state": ["random_state"]}
 
-    def __init__(self, *, unlabeled: Any = None, random_state: Any = None) -> None:
+    def __init__(self, *, unlabeled: Any = "auto", random_state: Any = None) -> None:
         self.unlabeled = unlabeled
         self.random_state = random_state
 
@@ -80,19 +91,20 @@ class AutoClassifier(ColumnClassifier):
         """Choose a model and fit it. The inner folds keep each of the `groups` whole."""
         self._validate_params()
         X = encode_input(self, X, reset=True)
-        y = check_labels(X, y)
-        is_labeled = np.ones(len(y), bool) if self.unlabeled is None else y != self.unlabeled
-        if not is_labeled.any():
-            raise ValueError("Every row is unlabeled. Label some rows of each class.")
-        labeled, pool = np.flatnonzero(is_labeled), np.flatnonzero(~is_labeled)
+        y = _as_labels(y)
+        check_consistent_length(X, y)
+        hidden = find_unlabeled(y, self.unlabeled)
+        labeled, pool = np.flatnonzero(~hidden), np.flatnonzero(hidden)
+        if not len(labeled):
+            raise ValueError("Every row is unlabeled. Label at least one row of each class.")
+        self.classes_, y = encode_labels(labeled, _restore_type(y[labeled]))
         groups = encode_groups(groups, len(X))[labeled]
-        self.classes_, y = encode_labels(labeled, y[labeled])
         self.n_classes_ = len(self.classes_)
         self.present_ = np.arange(self.n_classes_)
         self.pseudo_labels_ = np.empty((0, 2), dtype=np.intp)
         self.summary_ = {"chose": "the only class"}
         if self.n_classes_ > 1:
-            self.preparation_ = Preparation.fit(X, self.columns_.n_levels)
+            self.preparation_ = _median_preparation(X, self.columns_.n_levels)
             self._learn(self.preparation_.transform(X), y, groups, labeled, pool)
         return self
 
@@ -115,18 +127,11 @@ class AutoClassifier(ColumnClassifier):
         coordinates = {name: a.coordinates[labeled[seen]] for name, a in axes.items()}
         family, penalty, sharpness = _choose(coordinates, y[seen], groups[seen], rng)
 
-        T = axes[family.features].coordinates
-
-        def fit(rows: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
-            return family.learn(T[rows], labels, weights[None], np.array([penalty]))[:, 0, 0]
-
-        weights = _balanced_weights(y, groups)
-        coef = fit(labeled, y, weights)
-        for share in _SELF_TRAINING_SHARES if len(pool) else ():
-            taken, guesses = _most_confident(logits(T[pool], coef), share)
-            self.pseudo_labels_ = np.column_stack([pool[taken], guesses])
-            labels = np.append(y, guesses)
-            coef = fit(np.append(labeled, pool[taken]), labels, 1 / np.bincount(labels)[labels])
+        rows, labels, weights = labeled, y, _balanced_weights(y, groups)
+        if len(pool):
+            self.pseudo_labels_ = _self_train(axes, labeled, y, pool)
+            rows, labels, weights = _with_pseudo_labels(labeled, y, self.pseudo_labels_)
+        coef = family.fit(axes, rows, labels, weights, penalty)
 
         self.map_ = maps[family.features][0]
         self.coef_ = axes[family.features].to_columns(coef * sharpness)
@@ -139,6 +144,14 @@ class AutoClassifier(ColumnClassifier):
             for batch in gen_batches(len(X), 4096)
         ]
         return np.exp(log_softmax(np.concatenate(scores)))
+
+
+def _median_preparation(X: np.ndarray, n_levels: np.ndarray) -> Preparation:
+    """Fill numeric gaps with the median, because a skewed marker's mean is an abnormal value."""
+    preparation, gaps = Preparation.fit(X, n_levels), np.isnan(X)
+    partial = gaps.any(axis=0) & ~gaps.all(axis=0) & (n_levels == 0)
+    preparation.fill[partial] = np.nanmedian(X[:, partial], axis=0)
+    return preparation
 
 
 def _choose(
@@ -227,10 +240,35 @@ def _sample_by_class(y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.concatenate([order[y[order] == label][:limit] for label in range(y.max() + 1)])
 
 
-def _most_confident(scores: np.ndarray, share: float) -> tuple[np.ndarray, np.ndarray]:
-    """Give the rows with the widest margins, a `share` of each predicted class, and their class."""
-    guesses, ranked = scores.argmax(axis=1), np.sort(scores, axis=1)
-    order = np.argsort(ranked[:, -2] - ranked[:, -1], kind="stable")
-    by_class = (order[guesses[order] == label] for label in range(scores.shape[1]))
-    taken = np.sort(np.concatenate([rows[: round(share * len(rows))] for rows in by_class]))
-    return taken, guesses[taken]
+def _self_train(
+    axes: dict[str, Axes], labeled: np.ndarray, y: np.ndarray, pool: np.ndarray
+) -> np.ndarray:
+    """Label a growing share of the pool, afresh in each round. Gives (row, class) pairs."""
+    pairs = np.empty((0, 2), dtype=np.intp)
+    for share in _SELF_TRAINING_SHARES:
+        training, scores = _with_pseudo_labels(labeled, y, pairs), np.zeros((len(pool), 1))
+        for family in _TEACHERS:
+            coef = family.fit(axes, *training, family.penalties[0])
+            own = logits(axes[family.features].coordinates, coef)[pool]
+            own -= own.mean(axis=1, keepdims=True)
+            scores = scores + own / (own.std() + 1e-9)
+        guesses, ranked = scores.argmax(axis=1), np.sort(scores, axis=1)
+        surest = np.argsort(ranked[:, -2] - ranked[:, -1], kind="stable")
+        # A cap on each class, from its share of the labels, stops one from swallowing another.
+        expected = len(pool) * np.bincount(y) / len(y)
+        found = np.bincount(guesses, minlength=len(expected))
+        caps = np.ceil(share * np.minimum(expected, found)).astype(int)
+        by_class = [surest[guesses[surest] == label][:cap] for label, cap in enumerate(caps)]
+        taken = np.sort(np.concatenate(by_class))
+        pairs = np.column_stack([pool[taken], guesses[taken]])
+    return pairs
+
+
+def _with_pseudo_labels(
+    labeled: np.ndarray, y: np.ndarray, pairs: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Give the rows to train on, their labels, and weights that make the classes equal."""
+    labels = np.append(y, pairs[:, 1])
+    weights = (1 - _ANCHOR) / np.bincount(labels)[labels]
+    weights[: len(y)] += _ANCHOR / np.bincount(y)[y]
+    return np.append(labeled, pairs[:, 0]), labels, weights
