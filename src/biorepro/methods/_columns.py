@@ -64,6 +64,11 @@ class Columns:
         levels = {new: self.levels[old] for new, old in enumerate(kept) if old in self.levels}
         return Columns(len(kept), names, levels)
 
+    def split(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Give the numeric and the nominal columns of an encoded matrix."""
+        nominal = self.n_levels > 0
+        return X.compress(~nominal, axis=1) if self.levels else X, X[:, nominal]
+
     def encode(self, table: pd.DataFrame) -> np.ndarray:
         """Encode a table with these columns. Levels match by value, and an unseen one is a gap."""
         if not self.levels:
@@ -124,6 +129,13 @@ def encode_input(estimator: BaseEstimator, X: Any, *, reset: bool) -> np.ndarray
 def has_gaps(X: np.ndarray) -> bool:
     """Tell whether a matrix holds a NaN, without making a mask of it."""
     return bool(np.isnan(X.min(initial=0.0)))
+
+
+def read_only(X: np.ndarray) -> np.ndarray:
+    """Give a view for a Numba kernel, which then compiles once for mapped and ordinary arrays."""
+    view = X.view()
+    view.flags.writeable = False
+    return view
 
 
 @dataclass

@@ -1,0 +1,129 @@
+"""Weka's naive Bayes, in log space."""
+
+import math
+
+import numpy as np
+from numba import njit
+from scipy.special import softmax
+
+from ._base import WeightedClassifier
+from ._columns import read_only
+from ._level_table import LevelTable, level_codes
+
+_LOG_FLOOR = math.log(1e-75)  # of one column's likelihood
+
+
+class NaiveBayesClassifier(WeightedClassifier):
+    """Naive Bayes with a rounded normal distribution for each numeric column, as in Weka.
+
+    Values are rounded to their column's step, the mean distance between its distinct values. A
+    likelihood is the normal mass within half a step, so a column that is constant in one class
+    does no harm. Class and level counts start from 1, and gaps are skipped.
+
+    Attributes
+    ----------
+    steps_ : ndarray of shape (n_numeric,)
+    means_, deviations_ : ndarray of shape (n_classes, n_numeric)
+        In units of the column's step.
+
+    Notes
+    -----
+    Weka multiplies likelihoods, which underflows on spectra. Here their logarithms are added.
+
+    Examples
+    --------
+    >>> model = NaiveBayesClassifier().fit([[1.0], [2.0], [4.0], [5.0]], list("aabb"))
+    >>> model.predict([[1.5], [4.2]]).tolist()
+    ['a', 'b']
+    """
+
+    def _fit(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
+        numeric, codes = self._split(X)
+        self.class_counts_ = np.bincount(y, weights)
+        self.table_ = None
+        if codes.size:
+            n_levels = self.columns_.n_levels
+            self.table_ = LevelTable.fit(codes, y, weights, n_levels[n_levels > 0], prior=1)
+
+        ordered = numeric.T.copy()
+        ordered.sort(axis=1)
+        n_steps = np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1)
+        steps = (np.fmax.reduce(numeric, axis=0) - ordered[:, 0]) / np.maximum(n_steps, 1)
+        self.steps_ = np.where(steps > 0, steps, 0.01)
+
+        sizes, self.means_, squares = np.zeros((3, self.n_classes_, len(steps)))
+        _add_moments(numeric, y, weights, self.steps_, sizes, self.means_, squares)
+        self.deviations_ = np.maximum(np.sqrt(squares / np.where(sizes, sizes, 1)), 1 / 6)
+
+    def _split(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        numeric, nominal = self.columns_.split(X)
+        return read_only(numeric), level_codes(nominal)
+
+    def _proba(self, X: np.ndarray) -> np.ndarray:
+        numeric, codes = self._split(X)
+        logs = np.tile(np.log(self.class_counts_ + 1), (len(X), 1))
+        if self.table_:
+            logs += self.table_.log_likelihood(codes)
+        widths, log_steps = 1 / self.deviations_, np.log(self.steps_)
+        peaks = np.log(widths / math.sqrt(2 * math.pi)) - log_steps
+        _add_log_likelihoods(numeric, self.steps_, log_steps, self.means_, widths, peaks, logs)
+        return softmax(logs, axis=1)
+
+
+@njit(cache=True, error_model="numpy")
+def _add_moments(
+    X: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    steps: np.ndarray,
+    sizes: np.ndarray,
+    means: np.ndarray,
+    squares: np.ndarray,
+) -> None:
+    """Accumulate each class's weight, mean and squared deviations by Welford's update."""
+    for row in range(len(X)):
+        c, weight = y[row], weights[row]
+        for j in range(len(steps)):
+            value = np.rint(X[row, j] / steps[j])
+            if not math.isnan(value):
+                shift = value - means[c, j]
+                sizes[c, j] += weight
+                means[c, j] += shift * (weight / sizes[c, j])
+                squares[c, j] += weight * shift * (value - means[c, j])
+
+
+@njit(cache=True)
+def _normal_cdf(z: float) -> float:
+    tail = 0.5 * math.erfc(abs(z) * math.sqrt(0.5))
+    return 1 - tail if z > 0 else tail
+
+
+@njit(cache=True, error_model="numpy")
+def _add_log_likelihoods(
+    X: np.ndarray,
+    steps: np.ndarray,
+    log_steps: np.ndarray,
+    means: np.ndarray,
+    widths: np.ndarray,
+    peaks: np.ndarray,
+    logs: np.ndarray,
+) -> None:
+    """Add up each row's log likelihoods. `widths` are the steps in class deviations."""
+    for row in range(len(X)):
+        for j in range(len(steps)):
+            value = np.rint(X[row, j] / steps[j])
+            if math.isnan(value):
+                continue
+            for c in range(len(means)):
+                width = widths[c, j]
+                z = (value - means[c, j]) * width
+                if z < 5 and width * (abs(z) + 2) < 0.2:
+                    # On a narrow step this series is within 1e-9 of the mass, and far cheaper.
+                    z2, w2 = z * z, width * width
+                    series = (z2 - 1) * (1 / 24) - w2 * (z2 * z2 + 4 * z2 - 2) * (1 / 2880)
+                    log = peaks[c, j] - 0.5 * z2 + w2 * series
+                else:
+                    # Far above the mean this difference cancels to zero, as it does in Weka.
+                    mass = _normal_cdf(z + width / 2) - _normal_cdf(z - width / 2)
+                    log = math.log(mass) - log_steps[j] if mass > 0 else _LOG_FLOOR
+                logs[row, c] += log if log > _LOG_FLOOR else _LOG_FLOOR
