@@ -13,7 +13,7 @@ from biorepro._errors import InputError, some, suggest
 from biorepro.data import _listing as listing
 from biorepro.data import _sample_sheet as sheets
 from biorepro.data._dataset import Dataset, Layout, Note, Samples
-from biorepro.data._grid import Grid, read_grid
+from biorepro.data._grid import read_grid
 from biorepro.data._labels import encode_labels, fold, is_batch_name, level_key, unify
 from biorepro.data._listing import folder_at, is_unlabeled, list_files, note_files, split_suffix
 from biorepro.data._source import Hints, Source, record_path
@@ -298,7 +298,8 @@ class FolderSource(Source):
             reason = f"the features come from the {self.kind} alone"
             notes.append(Note("dropped", f"column {some(unused)} of {grid.where}", reason))
 
-        described, absent = [], []
+        described: list[Entry] = []
+        absent: list[Entry] = []
         for entry in entries:
             if (i := rows.get(entry.name)) is not None:
                 entry = replace(
@@ -344,7 +345,7 @@ class FolderSource(Source):
     def _infer_columns(self, path: Path, names: list[str], hints: Hints) -> dict[str, str]:
         """Choose the sheet's columns. Give the label that it has for each file."""
         named = list(filter(None, [hints.label, hints.group, *hints.batch, *hints.drop]))
-        grid: Grid = read_grid(path, wanted=named)
+        grid = read_grid(path, wanted=named)
         index = sheets.FileIndex(names)
         self.file = sheets.file_column(grid, index)
         if not self.file:

@@ -1,0 +1,212 @@
+"""A folder of mass spectra."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import ClassVar, Self
+
+import numpy as np
+from tqdm import tqdm
+
+from biorepro._errors import InputError, some, suggest
+from biorepro.data._dataset import Layout, Note
+from biorepro.data._folders import FolderSource, Measured
+from biorepro.data._labels import encode_labels
+from biorepro.data._listing import list_files, note_files
+from biorepro.data._source import Hints
+from biorepro.data._spectrum_files import SUFFIXES, UnreadableError, read_spectrum
+from biorepro.features._spectra import (
+    Spectrum,
+    align_spectra,
+    bin_spectra,
+    choose_bin_width,
+    is_profile,
+    sample_spectrum,
+)
+
+ALIGNMENTS = ("intersect", "bin")
+MAX_VALUES = 250_000_000  # in the matrix: 2 GB
+ENOUGH_SHARED = 0.5  # of a typical spectrum's points or range
+MANY_LACKING = 0.1  # of a study's m/z values
+
+
+class _Reader:
+    """Reads files one at a time, and keeps what there is to say about them."""
+
+    def __init__(self, paths: list[Path], n_jobs: int = 1) -> None:
+        self.paths, self.n_jobs = paths, n_jobs
+        self.unreadable: dict[int, str] = {}
+        self.remarks: dict[str, list[int]] = defaultdict(list)
+        self.rows: list[int] = []  # the files that were read
+        self.sizes: list[int] = []
+        self.ranges: list[tuple[float, float]] = []
+
+    def __iter__(self) -> Iterator[Spectrum]:
+        bar = tqdm(self.paths, "Reading spectra", unit="file", disable=None, leave=False, delay=1)
+        for i, path in enumerate(bar):
+            try:
+                (mz, intensity), remarks = read_spectrum(path, threads=self.n_jobs != 1)
+            except UnreadableError as error:
+                self.unreadable[i] = str(error)
+                continue
+            for remark in remarks:
+                self.remarks[remark].append(i)
+            self.rows.append(i)
+            self.sizes.append(len(mz))
+            self.ranges.append((mz[0], mz[-1]))
+            yield mz, intensity
+
+    def notes(self, names: list[str]) -> list[Note]:
+        named = {remark: [names[i] for i in rows] for remark, rows in self.remarks.items()}
+        return [n for why, files in named.items() for n in note_files(files, why, "reinterpreted")]
+
+
+@dataclass(kw_only=True)
+class SpectraSource(FolderSource):
+    """Mass spectra, one to a file, as two columns of text or as mzML."""
+
+    kind: ClassVar[str] = "spectra"
+    suffixes: ClassVar[tuple[str, ...]] = SUFFIXES
+
+    align: str = field(
+        default="intersect",
+        metadata={
+            "help": "intersect: keep the m/z values that all spectra have. "
+            "bin: sum into bins, and scale by total ion current."
+        },
+    )
+    bin_width: float | None = field(
+        default=None, metadata={"help": "In m/z. If it is not set, the spectra's spacing decides."}
+    )
+
+    @classmethod
+    def accepts(cls, path: Path) -> bool:
+        """Tell whether a folder mostly holds spectra, and not, say, a few tables."""
+        if not super().accepts(path):
+            return False
+        return any(True for _ in _some_spectra([path / n for n in cls._own(list_files(path))]))
+
+    @classmethod
+    def infer(cls, path: Path, hints: Hints, base: Path) -> Self:
+        source = super().infer(path, hints, base)
+        entries, _ = source.entries(base)
+        kept = encode_labels([entry.label for entry in entries], exclude=source.exclude).kept
+        reader = _Reader([entries[i].path for i in kept])
+        shared = None
+        for mz, _ in reader:
+            shared = mz if shared is None else np.intersect1d(shared, mz, assume_unique=True)
+            if len(shared) < ENOUGH_SHARED * np.median(reader.sizes[:100]):
+                source.align = "bin"
+                source.bin_width = choose_bin_width(_some_spectra(reader.paths))
+                break
+        return source
+
+    def measure(
+        self, paths: list[Path], names: list[str], layout: Layout | None, n_jobs: int
+    ) -> Measured:
+        reader = _Reader(paths, n_jobs)
+        if layout:
+            return _measure_new(reader, names, layout)
+        if self.align not in ALIGNMENTS:
+            raise InputError(f'align cannot be "{self.align}". {suggest(self.align, ALIGNMENTS)}')
+        width = None
+        if self.align == "bin":
+            width = self.bin_width
+            width = choose_bin_width(_some_spectra(paths)) if width is None else width
+        self._check_size(paths, width)
+        axis, X = align_spectra(reader) if width is None else _bin(reader, width, None)
+        notes = reader.notes(names)
+        if reader.rows:
+            notes += self._describe_axis(axis, width, reader, names)
+            blank = [names[i] for i, row in zip(reader.rows, X, strict=True) if not row.any()]
+            notes += note_files(blank, "every intensity that is kept is zero", "flagged")
+        values = axis.tolist()
+        layout = Layout(features=list(map(repr, values)), axis=values, recipe={"bin_width": width})
+        return Measured(X=X, layout=layout, unreadable=reader.unreadable, notes=notes)
+
+    def _check_size(self, paths: list[Path], width: float | None) -> None:
+        """Refuse a matrix that is too large, judging by a few files before all are read."""
+        if len(paths) * 1_000_000 <= MAX_VALUES:
+            return
+        few = _some_spectra(paths)
+        axis, _ = align_spectra(few) if width is None else _bin(few, width, None)
+        if len(paths) * len(axis) > MAX_VALUES:
+            raise InputError(
+                f"{self.path}: {len(paths):,} spectra of {len(axis):,} m/z values are over the "
+                f'limit of {MAX_VALUES:,} numbers. Set align to "bin", with a wider bin_width.'
+            )
+
+    def _describe_axis(
+        self, axis: np.ndarray, width: float | None, reader: _Reader, names: list[str]
+    ) -> list[Note]:
+        if width is None:
+            if not len(axis):
+                raise InputError(
+                    f'{self.path}: the spectra share no m/z value. Set align to "bin".'
+                )
+            most = max(reader.sizes)
+            what = f"all but {len(axis):,} m/z values (the longest spectrum has {most:,})"
+            return [Note("dropped", what, "some spectrum lacks them")] * (len(axis) < most)
+
+        ranges = np.array(reader.ranges)
+        low, high = np.median(ranges, axis=0)
+        if len(axis) * width < ENOUGH_SHARED * (high - low):
+            overlap = np.minimum(ranges[:, 1], high) - np.maximum(ranges[:, 0], low)
+            worst = np.flatnonzero(overlap <= overlap.min() + 0.05 * (high - low))
+            raise InputError(
+                f"{self.path}: most spectra span m/z {low:g} to {high:g}, but too little of that "
+                f"is common to all. Check {some(names[reader.rows[i]] for i in worst)}, "
+                f"and the bin width of {width:g}."
+            )
+        reason = (
+            f"they are summed into {len(axis):,} bins of {width:g} from m/z {axis[0]:g} to "
+            f"{axis[-1]:g}, and scaled by total ion current"
+        )
+        return [Note("reinterpreted", "the spectra", reason)]
+
+
+def _some_spectra(paths: list[Path]) -> Iterator[Spectrum]:
+    """Read a few files from all over a list."""
+    step = max(len(paths) // 9, 1)
+    return islice(_Reader([path for i in range(step) for path in paths[i::step]][:200]), 9)
+
+
+def _bin(
+    spectra: "_Reader | Iterator[Spectrum] | list[Spectrum]", width: float, axis: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    try:
+        return bin_spectra(spectra, width=width, axis=axis)
+    except ValueError as error:
+        raise InputError(f"bin_width: {error}") from error
+
+
+def _measure_new(reader: _Reader, names: list[str], layout: Layout) -> Measured:
+    axis, width = np.array(layout.axis), layout.recipe["bin_width"]
+    rows, doubts, lacks = [], {}, {}
+    for mz, intensity in reader:
+        i = reader.rows[-1]
+        if width is None:
+            row = sample_spectrum((mz, intensity), axis)
+            n_lacking = int(np.isnan(row).sum())
+        else:
+            near = (mz > axis[0] - width) & (mz < axis[-1] + width)
+            row = _bin([(mz[near], intensity[near])], width, axis)[1][0] if near.any() else axis * 0
+            outside = (axis < mz[0]) | (axis > mz[-1])
+            n_lacking = int(outside.sum()) if is_profile((mz, intensity)) else 0
+        if not (row := np.nan_to_num(row)).any():
+            reader.unreadable[i] = "it has no signal at any of the study's m/z values"
+            continue
+        rows.append(row)
+        if n_lacking:
+            lacks[f"{names[i]}: {n_lacking:,}"] = n_lacking
+        if n_lacking > MANY_LACKING * len(axis):
+            doubts[i] = f"it lacks {n_lacking:,} of the study's {len(axis):,} m/z values"
+
+    notes = reader.notes(names)
+    if total := sum(lacks.values()):
+        what = f"{total:,} missing m/z value{'s' * (total > 1)} ({some(lacks)})"
+        notes.append(Note("reinterpreted", what, "the intensity there is taken as zero", total))
+    X = np.reshape(rows, (-1, len(axis)))
+    return Measured(X=X, layout=layout, unreadable=reader.unreadable, doubts=doubts, notes=notes)
