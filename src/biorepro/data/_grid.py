@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -49,6 +49,7 @@ class Grid:
     cells: np.ndarray
     rows: np.ndarray
     sheet: str | None = None
+    texts: set[str] | None = None  # a workbook's cells that are stored as text
     nominal: list[str] = field(default_factory=list)  # the columns that the file declares nominal
     notes: list[Note] = field(default_factory=list)
 
@@ -74,6 +75,10 @@ class Grid:
     def column(self, name: str) -> list[str]:
         """Give the cells of a column."""
         return self.cells[:, self.position(name)].tolist()
+
+    def is_stored_as_number(self, cell: str) -> bool:
+        """Tell whether a cell is a workbook's own number, whose point is always a decimal mark."""
+        return self.texts is not None and cell not in self.texts
 
     def take(self, rows: np.ndarray) -> Self:
         """Keep some rows, given as indices or a mask."""
@@ -122,7 +127,7 @@ def read_grid(
         raise InputError(f"{path.name} is not text. Save it as CSV UTF-8, or as .xlsx.")
     if suffix == ".arff":
         return _read_arff(text, path.name)
-    return _build(_split_text(text, path.name), path.name, keys)
+    return _read_text(text, path.name, keys)
 
 
 _SHRINK = "Remove the rows and columns that the study does not need."
@@ -143,7 +148,7 @@ def _check_size(n_cells: int, where: str) -> None:
         raise InputError(f"{where} is over the limit of {MAX_CELLS:,} cells. {_SHRINK}")
 
 
-def _split_text(text: str, where: str) -> Rows:
+def _read_text(text: str, where: str, keys: set[str]) -> Grid:
     stream = io.StringIO(text, newline=None)
 
     def split(delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -169,10 +174,25 @@ def _split_text(text: str, where: str) -> Rows:
         except csv.Error:  # the wrong delimiter makes one huge cell of a wide row
             return 0
 
-    top = list(islice(filter(str.strip, stream), 2 * TOP))
+    # A tab beside a comma or a semicolon is padding.
+    top = [re.sub(r"\t(?=[,;])|(?<=[,;])\t", "", line) for line in islice(stream, 2 * TOP)]
     # Commas come last and spaces count half, since both also occur inside cells.
     scores = {mark: float(regularity(mark)) for mark in ";\t|,"} | {" ": regularity(" ") / 2}
-    return _filled(split(max(scores, key=scores.__getitem__)), where)
+    delimiter = max(scores, key=scores.__getitem__)
+    rows = _filled(split(delimiter), where)
+    if delimiter != "," and _has_row_names(rows):  # a decimal comma would look the same
+        rows[0][1].insert(0, "")
+    return _build(rows, where, keys)
+
+
+def _has_row_names(rows: Rows) -> bool:
+    """Spot R's tables, whose header has no cell above the first column."""
+    body = [cells for _, cells in rows[1:]]
+    return (
+        any(cells[-1] for cells in body)
+        and all(len(cells) == len(rows[0][1]) + 1 for cells in body)
+        and len({cells[0] for cells in body}) == len(body)
+    )
 
 
 def _spell(value: object) -> str:
@@ -192,7 +212,8 @@ def _read_workbook(
         page = book.get_sheet_by_name(title, load_merged_cells=has_merges)
         top, left = page.start or (0, 0)
         _check_size(page.height * page.width, name)
-        values = page.to_python(nrows=limit, preserve_errors=True)
+        values: list[list[Any]] = page.to_python(nrows=limit, preserve_errors=True)
+        texts.update(value.strip() for row in values for value in row if type(value) is str)
         # A cell that is merged down several rows, such as a patient's, holds for each of them.
         for (first, j), (last, right) in page.merged_cell_ranges if has_merges else []:
             if j == right and first >= top and 0 <= j - left < page.width:
@@ -200,6 +221,7 @@ def _read_workbook(
                     row[j - left] = values[first - top][j - left]
         return _filled(enumerate((map(_spell, row) for row in values), top + 1), name)
 
+    texts: set[str] = set()
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         titles = book.sheet_names
@@ -216,7 +238,7 @@ def _read_workbook(
             f"{name} cannot be opened as a workbook ({error}). Save it again, with no password."
         ) from error
     where = f'{name}, sheet "{title}"' if len(titles) > 1 else name
-    return replace(_build(rows, where, keys), sheet=title)
+    return replace(_build(rows, where, keys), sheet=title, texts=texts)
 
 
 def _choose_sheet(tops: dict[str, Rows], name: str, keys: set[str], prefer: str | None) -> str:
@@ -264,11 +286,8 @@ def _find_header(rows: Rows, keys: set[str]) -> int:
     """Pick the first row that is mostly filled and holds a wanted name, or the next best."""
     top = [cells for _, cells in rows[:TOP]]
     filled = [len(cells) - cells.count("") for cells in top]
-    scores = [
-        (not keys.isdisjoint(map(fold, cells)), 2 * n > max(filled))
-        for cells, n in zip(top, filled, strict=True)
-    ]
-    return scores.index(max(scores))
+    order = sorted(range(len(top)), key=lambda i: 2 * filled[i] <= max(filled))
+    return next((i for i in order if keys and not keys.isdisjoint(map(fold, top[i]))), order[0])
 
 
 def _continues_header(upper: list[str], lower: list[str], keys: set[str]) -> bool:
@@ -290,10 +309,6 @@ def _build(rows: Rows, where: str, keys: set[str]) -> Grid:
     notes = note_rows([n for n, _ in rows[:start]], "text above the header")
     if body[1:] and _continues_header(names, body[0][1], keys):
         names = [lower or upper for upper, lower in zip(names, body.pop(0)[1], strict=True)]
-    if all(len(cells) == len(names) + 1 for _, cells in body) and (
-        any(cells[-1] for _, cells in body) and len({cells[0] for _, cells in body}) == len(body)
-    ):
-        names = ["", *names]  # R writes no header cell above its row names
     width = len(names)
     _check_size(width * len(body), where)
     if long := [n for n, cells in body if any(cells[width:])]:

@@ -32,6 +32,7 @@ _NUMBER = re.compile(
     r"(?:(?!(?P=by))[.,](?P<fraction>\d*))?(?P<power>[eE][-+]?\d+)? ?%?"
 )
 _PLAIN_SIGNS = str.maketrans("−–\xa0\u202f\u2009", "--   ", "\u200b\ufeff")
+_PLAIN_SIGNS |= {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # full-width characters
 
 
 def read_number(cell: str, mark: str = ".") -> float:
@@ -182,10 +183,8 @@ def _read_column(
 
     cells = grid.column(name)
     counts = Counter(cells)
-    typed = grid.sheet is not None  # a workbook's own numbers arrive with a point
-    read = {
-        cell: read_number(cell, "." if typed and "." in cell else mark or ".") for cell in counts
-    }
+    stored = set(filter(grid.is_stored_as_number, counts))
+    read = {cell: read_number(cell, "." if cell in stored else mark or ".") for cell in counts}
     for cell, value in read.items():
         if abs(value) > LARGEST:
             read[cell] = np.nan if cell in DASHES or level_key(cell) in gaps else np.inf
@@ -194,9 +193,7 @@ def _read_column(
     if len(percentages) < len(numbers):  # is 0.5 beside 12% a half, or half a percent?
         read |= dict.fromkeys(percentages, np.inf)
 
-    thousands = {cell for cell in numbers if _UNCLEAR[separator].match(cell)}
-    if typed and separator == ".":
-        thousands = set()
+    thousands = {cell for cell in numbers if _UNCLEAR[separator].match(cell)} - stored
     # Among values that stay below 100, "1,234" is as likely a slip for 1.234.
     others = [abs(read[cell]) for cell in numbers if cell not in thousands]
     is_clear = certain or (mark and max(others, default=100) >= 100)

@@ -78,6 +78,8 @@ def find_group(columns: Collection[Column], y: np.ndarray) -> str | None:
     for column in columns:
         if is_named_identifier(column):
             is_patient = is_patient_name(column.name)
+            if words(column.name) == "case" and column.n_levels < MANY:
+                continue  # a kind of case, not a person
             if is_patient:
                 _check_filled_down(column, y)
             elif column.n_levels < 5 or _OCCASION_NAME.search(words(column.name)):

@@ -338,8 +338,10 @@ class TableSource(Source):
         return notes + [Note("flagged", f'column "{n}"', "it is kept unchecked") for n in self.keep]
 
     def _read_features(self, grid: Grid, layout: Layout) -> dict[str, Column]:
-        if absent := [name for name in layout.features if name not in grid]:
-            listed, spare = some(f'"{n}"' for n in absent), set(grid.header) - set(layout.features)
+        known = set(layout.features)  # so that "Ca" never stands in for an absent "CA"
+        absent = [n for n in layout.features if n not in grid or n != grid.find(n) in known]
+        if absent:
+            listed, spare = some(f'"{n}"' for n in absent), set(grid.header) - known
             close = difflib.get_close_matches(absent[0], sorted(spare), n=1)
             advice = suggest(absent[0], close) if close else "Add it, with blank cells if need be."
             raise InputError(f"{grid.where} has no column {listed}, which the model uses. {advice}")
@@ -359,8 +361,8 @@ class TableSource(Source):
             for i in np.flatnonzero(np.isnan(values)).tolist():
                 if text := column.texts[i]:
                     doubts.setdefault(i, f'"{name}" is "{text}", which training never saw')
-        name = layout.recipe.get("id")
-        ids = grid.column(name) if name and name in grid else [""] * len(grid.rows)
+        naming = layout.recipe.get("id")
+        ids = grid.column(naming) if naming and naming in grid else [""] * len(grid.rows)
         names = [text or f"row {n}" for text, n in zip(ids, grid.rows, strict=True)]
         return Samples(X=np.ascontiguousarray(X.T), names=names, notes=notes, doubts=doubts)
 

@@ -1,0 +1,359 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from omegaconf import OmegaConf
+
+from biorepro import InputError
+from biorepro.data import Hints, TableSource
+
+N = 60
+ROW = np.arange(N)
+PATIENT = ROW // 3
+SICK = PATIENT % 2 == 1
+SHUFFLE = np.random.default_rng(1).permutation(N)
+FEATURES = ["Patient age", "sex", "CA15-3 (U/mL)", "CD4+", "1000.50"]
+DAYS = pd.date_range("2021-01-03", periods=N, freq="9D")
+
+
+def cohort(**extra):
+    rng = np.random.default_rng(0)
+    columns = [
+        rng.integers(30, 80, N),
+        rng.choice(["F", "M"], N),
+        *rng.gamma(2, 9, (3, N)).round(2),
+    ]
+    table = pd.DataFrame(dict(zip(FEATURES, columns, strict=True)))
+    return table.assign(Diagnosis=np.where(SICK, "cancer", "None"), **extra)
+
+
+@pytest.fixture
+def add(tmp_path):
+    """Save a table, and read it as `biorepro add` does."""
+
+    def add(table, name="t.csv", label="Diagnosis", **hints):
+        if table is not None:
+            table.to_csv(tmp_path / name, index=False)
+        source = TableSource.infer(tmp_path / name, Hints(label=label, **hints), tmp_path)
+        return source, source.read(tmp_path)
+
+    return add
+
+
+def assert_same(data, clean):
+    np.testing.assert_array_equal(data.X, clean.X)
+    assert data.layout.features == clean.layout.features
+    assert (data.y.tolist(), data.classes) == (clean.y.tolist(), clean.classes)
+
+
+def test_a_clean_table_is_read_exactly(add, tmp_path):
+    source, data = add(cohort())
+    assert TableSource.accepts(tmp_path / "t.csv")
+    assert source == TableSource(path="t.csv", label="Diagnosis", nominal=["sex"])
+    assert OmegaConf.to_object(OmegaConf.structured(source)) == source
+    np.testing.assert_array_equal(data.X[:, 2:], cohort()[FEATURES[2:]])
+    assert data.layout.levels == {"sex": ["F", "M"]}
+    assert (data.class_counts, data.names[0], data.notes) == (
+        {"cancer": 30, "None": 30},
+        "row 2",
+        [],
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "save"),
+    [
+        ("v.csv", lambda t, path: t.to_csv(path, sep=";", decimal=",", encoding="utf-16")),
+        ("v.tsv", lambda t, path: t.to_csv(path, sep="\t")),
+        ("v.xlsx", lambda t, path: t.assign(seen=DAYS).to_excel(path, startrow=2, startcol=1)),
+    ],
+)
+def test_ways_of_saving_give_one_result(add, tmp_path, name, save):
+    save(cohort(), tmp_path / name)
+    assert_same(add(None, name)[1], add(cohort())[1])
+
+
+def test_xls_is_read(add, tmp_path):
+    book = pytest.importorskip("xlwt").Workbook()
+    sheet = book.add_sheet("Data")
+    for i, row in enumerate([list(cohort()), *cohort().to_numpy().tolist()]):
+        for j, value in enumerate(row):
+            sheet.write(i, j, value)
+    book.save(tmp_path / "v.xls")
+    assert_same(add(None, "v.xls")[1], add(cohort())[1])
+
+
+UNSAFE = [
+    ("SampleID", SHUFFLE * 977, "names the samples"),
+    ("Kennung", [f"K-{i}x" for i in SHUFFLE], "names the samples"),
+    ("x", SHUFFLE, "names the samples"),
+    ("x", SHUFFLE + SHUFFLE // 4, "names the samples"),
+    ("x", SHUFFLE + 5000 * SICK, "names the samples"),
+    ("x", ROW % 30, "counts the rows"),
+    *(
+        ("x", DAYS.strftime(form), "dates")
+        for form in (
+            "%F",
+            "%d.%m.%y",
+            "%m/%d/%Y %H:%M",
+            "%d-%b-%y",
+            "%B %d, %Y",
+            "%Y%m%d",
+            "%d%b%Y",
+        )
+    ),
+    ("Collected", 44000 + SHUFFLE * 17, "dates"),
+    ("Year of diagnosis", 2010 + ROW % 7, "dates"),
+    ("Visit date", ["unknown", *DAYS[1:].strftime("%F")], "dates"),
+    ("Comments", np.where(ROW % 7 < 2, "haemolysed", np.where(ROW % 7 == 3, "ok", "")), "notes"),
+    ("x", [f"seen on ward {i % 50}" for i in ROW], "free text"),
+    ("stage", np.where(SICK, np.resize(["1", "2", "2b?", "3"], N), ""), "one class only"),
+    ("size", np.where(SICK, ROW / 7, np.nan), "one class only"),
+    ("stage", np.where(SICK, np.resize(["I", "II"], N), "none"), "restate"),
+    ("stage", np.where(SICK, 1 + ROW % 4, 0), "restate"),
+    ("x", SICK * 2.5, "restate"),
+    ("x", 7, "one value"),
+    ("x", "", "empty"),
+    ("set", np.resize(["train", "test"], N), "split"),
+    ("Site", ROW % 3, "batch"),
+]
+
+
+@pytest.mark.parametrize(("name", "values", "reason"), UNSAFE)
+def test_unsafe_columns_are_no_features(add, tmp_path, name, values, reason):
+    earlier, clean = add(cohort())
+    _, data = add(cohort(**{name: values}))
+    for result in data, earlier.read(tmp_path):  # as if the column were added after the study
+        assert_same(result, clean)
+        [note] = result.notes
+        assert note.what == f'column "{name}"'
+        assert reason in note.reason
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "is_nominal"),
+    [
+        ("marker", SICK * 100 + SHUFFLE / 7, False),
+        ("marker", np.where(SICK | (ROW < 3), SHUFFLE / 7, np.nan), False),
+        ("platelets", np.random.default_rng(0).integers(150_000, 400_000, N), False),
+        ("Index", SHUFFLE / 7, False),
+        ("Age at date of diagnosis", 40 + SHUFFLE % 30, False),
+        ("HER2", np.resize(["0", "0", "0", "1+", "2+"], N), True),
+        ("Donor", np.resize(["living", "deceased"], N), True),
+        ("Nitrite", np.resize(["-", "+"], N), True),
+    ],
+)
+def test_measurements_stay(add, name, values, is_nominal):
+    _, data = add(cohort(**{name: values}))
+    assert data.layout.features == [*FEATURES, name]
+    assert (name in data.layout.levels) == is_nominal
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["see note", *SHUFFLE[1:] / 7],
+        [np.inf, *SHUFFLE[1:] / 7],
+        [*DAYS[:58].strftime("%d-%b"), 13.5, 14.2],
+        [f"{i + 1}.234.567" for i in ROW],
+        [f"{i / 4} mg" for i in SHUFFLE],
+        [*["<LOD"] * 50, *SHUFFLE[:10] / 7],
+    ],
+)
+def test_faulty_numbers_are_an_error(add, values):
+    with pytest.raises(InputError, match=r't.csv, column "CEA": \d+ cells? .* \(row 2 holds'):
+        add(cohort(CEA=values))
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("patient_id", PATIENT * 37 + 1000),
+        ("Subject", [f"{'Pp'[i % 2]}{p} " for i, p in enumerate(PATIENT)]),
+        ("Patient no.", [f"{p:0{1 + i % 3}}" for i, p in enumerate(PATIENT)]),
+        ("ID", PATIENT),
+        ("Kennung", [f"K{p}" for p in PATIENT]),
+        ("Kennung", PATIENT + 1),
+    ],
+)
+def test_a_repeating_identifier_is_the_group(add, name, values):
+    table = cohort(**{name: values}, sample_id=SHUFFLE, visit_id=ROW % 6)
+    for hints in {}, {"drop": [name]}:
+        source, data = add(table, **hints)
+        assert (source.group, source.id, data.layout.features) == (name, "sample_id", FEATURES)
+        assert pd.factorize(np.array(data.groups))[0].tolist() == PATIENT.tolist()
+
+
+def test_rows_with_no_patient_are_groups_by_themselves(add):
+    _, data = add(cohort(patient=np.where(ROW < 3, np.nan, PATIENT)))
+    assert len(set(data.groups)) == 19 + 3
+    assert data.notes[-1].count == 3
+
+
+def test_a_patient_written_on_the_first_row_only_is_refused(add):
+    table = cohort(patient=np.where(ROW % 3, np.nan, PATIENT))
+    with pytest.raises(InputError, match="may stand for the patient above"):
+        add(table)
+    assert add(table, group="")[1].groups is None
+
+
+def test_leaks_are_judged_after_classes_are_excluded(add):
+    table = cohort(size=np.where(SICK | (ROW < 12), SHUFFLE / 7, np.nan))
+    table.loc[:11, "Diagnosis"] = "benign"
+    assert "size" in add(table)[1].layout.features
+    assert add(table, exclude=["Benign"])[0].drop == {"size": "it is filled for one class only"}
+
+
+def test_the_study_file_has_the_last_word(add, tmp_path):
+    source, _ = add(cohort(stage=SICK * 1, code3=ROW % 3, note=np.where(ROW, SHUFFLE / 7, -999)))
+    edited = replace(source, keep=["Stage"], nominal=["code3"], missing=["-999"])
+    data = edited.read(tmp_path)
+    assert data.layout.features[-3:] == ["stage", "code3", "note"]
+    assert data.layout.levels["code3"] == ["0", "1", "2"]
+    assert np.isnan(data.X[:, -1]).tolist() == (ROW == 0).tolist()
+
+
+def test_dropped_columns_may_be_deleted_or_filled_later(add, tmp_path):
+    source, _ = add(cohort(stage=SICK * 1, later=""))
+    add(cohort(later=SHUFFLE / 7))
+    data = source.read(tmp_path)
+    assert data.layout.features == [*FEATURES, "later"]
+    assert "absent" in data.notes[0].reason
+
+
+def test_many_blank_columns_are_counted_not_listed(add):
+    source, data = add(cohort(**{f"gene{i}": 0 for i in range(30)}))
+    assert (source.drop, [note.count for note in data.notes]) == ({}, [30])
+
+
+@pytest.mark.parametrize("first", ["Patient age", "Diagnosis"])
+def test_units_and_summary_rows_are_no_samples(add, first):
+    table = cohort()[[first, *cohort().columns.drop(first)]]
+    units = pd.DataFrame([{"Patient age": "years", "CD4+": "/µL"}])
+    summaries = pd.DataFrame([{first: word, "CD4+": 18.0} for word in ("Mean", "SD")])
+    _, data = add(pd.concat([units, table, summaries])[table.columns])
+    assert_same(data, add(table)[1])
+    assert [note.what for note in data.notes] == ["row 2", "rows 63, 64"]
+
+
+def test_a_level_called_total_is_no_summary(add):
+    table = cohort()
+    table.insert(0, "Resection", np.resize(["partial", "total"], N))
+    table.loc[N - 1, "Diagnosis"] = ""
+    assert len(add(table)[1].y) == N
+
+
+def test_blank_labels_are_unlabeled_and_void_rows_are_counted(add):
+    table = cohort(id=ROW).astype(object)
+    table.loc[:4, "Diagnosis"] = ""
+    table.loc[[0, 9], FEATURES] = ""
+    _, data = add(table)
+    assert (data.y[:5].tolist(), data.names[0]) == ([-1, -1, -1, -1, 0], "1")
+    assert [(note.action, note.what) for note in data.notes[1:]] == [
+        ("dropped", "row 2"),
+        ("flagged", "row 11"),
+    ]
+
+
+def test_a_column_marks_the_test_set(add):
+    _, data = add(cohort(part=np.where(ROW < 45, "A", "B")), test="part=b")
+    assert (data.test, data.layout.features) == ((ROW >= 45).tolist(), FEATURES)
+
+
+def test_a_second_file_is_the_test_set(add, tmp_path):
+    table = cohort(patient=ROW % 59, site=ROW % 2)
+    table.loc[50, "sex"] = "X"
+    table.iloc[45:, ::-1].to_csv(tmp_path / "test.csv", sep=";", decimal=",", index=False)
+    source, data = add(table[:45], test=str(tmp_path / "test.csv"))
+    assert source.files(tmp_path) == [tmp_path / "t.csv", tmp_path / "test.csv"]
+    assert data.test == (ROW >= 45).tolist()
+    np.testing.assert_array_equal(data.X[:, 2:], table[FEATURES[2:]])
+    assert data.groups[0] == data.groups[-1]
+    assert len(data.batches["site"]) == N
+    assert np.isnan(data.X[50, 1])
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"label": "Diagnose"}, 'has no column "Diagnose". Did you mean "Diagnosis"'),
+        ({"label": "CD4+"}, "too many for classes"),
+        ({"exclude": ["None"]}, 'one class only, "cancer"'),
+        ({"drop": {"CD4": "noisy"}}, r'Did you mean "CD4\+"'),
+        ({"drop": dict.fromkeys(FEATURES, "noisy")}, "no column left"),
+        ({"keep": ["Diagnosis"]}, "is the label"),
+        ({"decimal": ";"}, "`decimal`"),
+        ({"test_column": "sex"}, "needs `test_column` and `test_value`"),
+        ({"test_column": "sex", "test_value": "X"}, 'never holds "X"'),
+    ],
+)
+def test_faults_in_the_study_file_are_named(add, tmp_path, fields, message):
+    with pytest.raises(InputError, match=message):
+        replace(add(cohort())[0], **fields).read(tmp_path)
+
+
+def test_only_an_obvious_label_is_guessed(add):
+    assert add(cohort(), label=None)[0].label == "Diagnosis"
+    with pytest.raises(InputError, match="--label"):
+        add(cohort(outcome=ROW % 2), label=None)
+
+
+def test_new_samples_match_by_name(add, tmp_path):
+    source, data = add(cohort(id=[f"S{i}" for i in ROW]))
+    new = cohort(id=["a", "b", *[""] * 58], extra="?!").drop(columns="Diagnosis").iloc[:4, ::-1]
+    new = new.astype(object)
+    new.loc[0, "sex"], new.loc[1, "sex"] = new.sex[0].lower(), "other"
+    new.loc[2, FEATURES] = ""
+    new.rename(columns=str.upper).to_csv(tmp_path / "new.csv", index=False)
+    samples = source.read_new(tmp_path / "new.csv", data.layout)
+    np.testing.assert_array_equal(samples.X[[0, 3]], data.X[[0, 3]])
+    assert samples.names == ["a", "b", "row 4", "row 5"]
+    assert samples.doubts == {1: '"sex" is "other", which training never saw'}
+    assert list(samples.unreadable) == [2]
+
+    new.drop(columns="CD4+").to_csv(tmp_path / "new.csv", index=False)
+    with pytest.raises(InputError, match=r'new.csv has no column "CD4\+"'):
+        source.read_new(tmp_path / "new.csv", data.layout)
+
+
+def test_a_namesake_never_stands_in_for_an_absent_column(add, tmp_path):
+    source, data = add(cohort(Ca=SHUFFLE / 7, CA=SHUFFLE / 9))
+    add(cohort(Ca=SHUFFLE / 7), "new.csv")
+    with pytest.raises(InputError, match='no column "CA"'):
+        source.read_new(tmp_path / "new.csv", data.layout)
+
+
+def test_a_kind_of_case_is_no_group(add):
+    assert add(cohort(Case=np.resize(["new", "relapse", "referred"], N)))[1].groups is None
+
+
+@given(st.permutations(range(N)), st.permutations(range(9)))
+def test_decisions_do_not_depend_on_row_or_column_order(tmp_path_factory, rows, columns):
+    folder = tmp_path_factory.mktemp("order")
+    table = cohort(patient=PATIENT, x=ROW, stage=SICK * 1).iloc[rows, columns]
+    table.to_csv(folder / "t.csv", index=False)
+    data = TableSource(path="t.csv", label="Diagnosis").read(folder)
+    assert sorted(data.layout.features) == sorted(FEATURES)
+    assert data.groups == [str(patient) for patient in table.patient]
+
+
+@pytest.mark.parametrize(
+    ("name", "label", "counts", "n_features", "n_batches"),
+    [
+        ("user_files/soochow_ovarian.xlsx", "TYPE", [171, 178], 49, 0),
+        ("user_files/gastric_nmr.xlsx", "Class", [40, 43, 40, 17], 149, 0),
+        ("user_files/hcv.csv", "Category", [533, 7, 24, 21, 30], 12, 0),
+        ("user_files/coimbra.csv", "Classification", [52, 64], 9, 0),
+        ("pancreas/Debernardi et al 2020 data.csv", "diagnosis", [183, 208, 199], 8, 2),
+    ],
+)
+def test_published_files(mirror, add, name, label, counts, n_features, n_batches):
+    _, data = add(None, mirror / name, label)
+    assert list(data.class_counts.values()) == counts
+    assert (data.X.shape[1], len(data.batches), data.groups) == (n_features, n_batches, None)
+    assert set(map(str.lower, data.layout.levels)) <= {"sex"}
+    n_censored = sum(note.count for note in data.notes if "limit" in note.reason)
+    assert n_censored == (14 if label == "TYPE" else 0)
