@@ -42,3 +42,10 @@ def test_classes_are_balanced_with_values_that_their_own_rows_could_have(sizes, 
         assert not ((row < np.fmin.reduce(real)) | (row > np.fmax.reduce(real))).any()
         assert (np.isnan(row) == np.isnan(real)).all(axis=1).any()
         assert np.isnan(row[1]) or row[1] in real[:, 1]
+
+
+def test_a_value_that_both_parents_share_is_kept_exactly():
+    counts = np.repeat([1.0, 3.0, 7.0], 10)
+    X = np.column_stack([counts, counts * 1.7 + np.linspace(0, 0.1, 30)])
+    table, _ = grow(np.vstack([X, np.ones((90, 2))]), [1] * 30 + [0] * 90)
+    assert set(table[120:, 0]) == {1, 3, 7}

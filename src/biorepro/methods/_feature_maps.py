@@ -54,7 +54,7 @@ def fit_kernel(
     T = axes.coordinates * axes.scale  # the same distances as in `axes.Z`, in fewer columns
     distances = _squared_distances(T, T[chosen])
     width = np.asarray(distances.mean() + 1e-12)
-    similarities = np.exp(distances / -width, out=distances)
+    similarities = np.exp(np.divide(distances, -width, out=distances), out=distances)
     values, vectors = _spectrum(similarities[chosen])
     kernel = {"landmarks": axes.Z[chosen], "width": width, "whitening": vectors / np.sqrt(values)}
     return base | kernel, similarities @ kernel["whitening"]
@@ -86,9 +86,10 @@ class Axes:
             scores = self.vectors * np.sqrt(self.values)
         else:
             self.values, self.vectors = _spectrum(Z.T @ Z - len(Z) * np.outer(self.mean, self.mean))
-            scores = Z @ self.vectors - self.mean @ self.vectors
+            scores = Z @ self.vectors
+            scores -= self.mean @ self.vectors
         self.scale = np.sqrt(self.values.mean() / len(Z))
-        self.coordinates = scores / self.scale
+        self.coordinates = np.divide(scores, self.scale, out=scores)
 
     def to_columns(self, coef: np.ndarray) -> np.ndarray:
         """Rewrite coefficients on the coordinates, intercept last, as coefficients on `Z`."""
@@ -122,4 +123,8 @@ def _bend(X: np.ndarray, bend: FeatureMap) -> np.ndarray:
 
 
 def _squared_distances(A: np.ndarray, B: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", A, A)[:, None] - 2 * (A @ B.T) + np.einsum("ij,ij->i", B, B)
+    distances = A @ B.T
+    distances *= -2
+    distances += np.einsum("ij,ij->i", A, A)[:, None]
+    distances += np.einsum("ij,ij->i", B, B)
+    return distances

@@ -30,7 +30,9 @@ def discriminant(
     for fold, w in enumerate(weights):
         members = one_hot.T * w
         means = members @ T / members.sum(axis=1, keepdims=True)
-        residuals = (T - means[y])[w > 0] * np.sqrt(w[w > 0, None] / w.sum())
+        residuals = means[y]
+        residuals -= T
+        residuals *= np.sqrt(w / w.sum())[:, None]
         covariance = residuals.T @ residuals
         for p, penalty in enumerate(penalties):
             factor = cho_factor(covariance + penalty * identity, check_finite=False)

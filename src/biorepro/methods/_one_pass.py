@@ -112,7 +112,7 @@ class OnePassKNNClassifier(ColumnClassifier):
         order, groups = rng.permutation(len(X)), encode_groups(groups, len(X))
         # A wide table is clustered faster through its dot products.
         dual = self.precomputed or len(X) <= min(X.shape[1], _GRAM_ROWS)
-        rows = X @ X.T if dual and not self.precomputed else np.require(X, requirements="W")
+        rows = _gram(X) if dual and not self.precomputed else np.require(X, requirements="W")
 
         if self.threshold is None:
             seen = order[:_GRAM_ROWS]

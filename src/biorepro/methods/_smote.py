@@ -67,20 +67,23 @@ def _synthesise(
     # A gap stands at the class mean, and another level counts as one deviation.
     known, (mean, _) = ~np.isnan(X), _moments(X)
     gappy, nominal = np.flatnonzero(~known.all(axis=0)), np.flatnonzero(n_levels)
+    # The values themselves ride along, scaled by a power of two, so that one which both parents
+    # share comes back exactly. A rule could otherwise learn the rounding error.
+    shrink = _UNSEEN / 2 ** np.ceil(np.log2(spread))
     blocks = [
         np.where(known & (n_levels == 0), (X - mean) / spread, 0),
+        np.where(known, X * shrink, 0),
         known[:, gappy] * _UNSEEN,
         *((X[:, [j]] == np.arange(n_levels[j])) * 0.5**0.5 for j in nominal),
     ]
     points = _smote(np.hstack(blocks), n_new, min(k_neighbors, len(X) - 1), random_state)
-    new, share, *one_hot = np.hsplit(points, np.cumsum([b.shape[1] for b in blocks[:-1]]))
+    _, new, share, *one_hot = np.hsplit(points, np.cumsum([b.shape[1] for b in blocks[:-1]]))
 
-    # `share` is the weight of the parents that have a value. Dividing by it undoes the class
-    # mean's pull where only the nearer parent has one.
-    share = share / _UNSEEN
+    # `share` is the weight of the parents that have a value. Where only the nearer one has,
+    # dividing by it gives that parent's value.
+    new, share = new / shrink, share / _UNSEEN
     new[:, gappy] /= np.maximum(share, 0.5)
-    # Rounding must not move a value that both parents share: a rule would learn the difference.
-    new = np.clip(new * spread + mean, np.fmin.reduce(X), np.fmax.reduce(X))
+    new = np.clip(new, np.fmin.reduce(X), np.fmax.reduce(X))
     for j, block in zip(nominal, one_hot, strict=True):
         new[:, j] = block.argmax(axis=1)
     new[:, gappy] = np.where(share > 0.5, new[:, gappy], np.nan)

@@ -143,8 +143,10 @@ class TwoStageClassifier(ColumnClassifier):
         model._validate_params()
         X = encode_input(model, X, reset=True)
         classes, y = encode_labels(X, y)
-        stages = model._oversample(X, y, classes)
-        return [(model.columns_.decode(table.copy()), *rest) for table, *rest in stages]  # type: ignore[misc]
+        return [
+            (model.columns_.decode(table.copy()), labels, rows)
+            for table, labels, rows in model._oversample(X, y, classes)
+        ]
 
     def stage_proba(self, X: Any) -> list[np.ndarray]:
         """Give each stage's probabilities for every row.
