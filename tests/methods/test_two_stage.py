@@ -111,8 +111,9 @@ def test_shared_fits_oversample_and_select_once_with_the_same_results(monkeypatc
     alone = [model.fit(messy(X), y).predict_proba(messy(X)) for model in models]
     calls = []
     for owner, name in (_two_stage, "oversample"), (_two_stage.StageClassifier, "_select"):
+        original = getattr(owner, name)
 
-        def counted(*args, name=name, original=vars(owner)[name], **options):
+        def counted(*args, name=name, original=original, **options):
             calls.append(name)
             return original(*args, **options)
 
