@@ -1,0 +1,17 @@
+"""The page that lists the studies of a folder."""
+
+import json
+from pathlib import Path
+
+from biorepro.report._templates import render, write_text
+
+
+def write_index(folder: Path) -> None:
+    """Write ``index.html`` over the reports in a folder's subfolders."""
+    studies = {
+        path.parent.name: json.loads(path.read_text(encoding="utf-8"))
+        for path in sorted(folder.glob("*/data.json"))
+        if path.with_name("index.html").exists()
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    write_text(folder / "index.html", render("index.html", studies=studies))

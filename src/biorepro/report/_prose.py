@@ -1,0 +1,179 @@
+"""The two passages that are written from the results: the answer, and the methods."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from biorepro.data import UNLABELED
+from biorepro.evaluation import Row, is_main
+from biorepro.report._overview import Overview
+from biorepro.report._provenance import Provenance
+from biorepro.report._wording import (
+    ALPHA,
+    PROTOCOLS,
+    case_name,
+    counted,
+    design_name,
+    estimate,
+    interval,
+    listed,
+    p_value,
+    percent,
+    reading_of,
+    sentence_case,
+)
+
+MAX_DESCRIBED = 40
+HASH_LENGTH = 12
+
+
+def answer(view: Overview) -> list[str]:
+    """Give the study's result in plain words, the most important paragraph first."""
+    if (row := view.headline) is None:
+        return ["No setting finished, so there is no result."]
+    paragraphs = [_score(view, row), _chance(row), _choice(view, row), _main(view, row)]
+    return [text for parts in paragraphs if (text := " ".join(parts))]
+
+
+def _score(view: Overview, row: Row) -> Iterator[str]:
+    simulated = "simulated " * view.study.simulated
+    strict = row.setting.protocol == "strict"
+    yield (
+        f"{view.full_label(row)} classified {percent(row.scores['accuracy'])} of "
+        f"{counted(row.scores['n'], f'held-out {simulated}sample')} correctly "
+        f"(95% interval {interval(row.scores)}%)."
+    )
+    if not strict:
+        yield "That protocol keeps the paper's flaws, so the figure may be too high."
+
+
+def _chance(row: Row) -> Iterator[str]:
+    scores, sizes = row.scores, row.confusion.sum(axis=1)
+    largest, chance = sizes.max() / sizes.sum(), 1 / np.count_nonzero(sizes)
+    yield f'Always answering "{row.classes[sizes.argmax()]}" would score {percent(largest)}:'
+    if scores["accuracy_low"] > largest:
+        yield "the whole interval lies above that."
+    else:
+        yield "this result is not clearly better than that."
+    yield (
+        f"With every class counted equally it scores {estimate(scores, 'balanced_accuracy')}, "
+        f"where guessing gives {percent(chance)}."
+    )
+    if row.positive is not None and {"sensitivity", "specificity"} <= set(scores):
+        yield (
+            f'Its sensitivity for "{row.classes[row.positive]}" is '
+            f"{estimate(scores, 'sensitivity')} and its specificity "
+            f"{estimate(scores, 'specificity')}."
+        )
+    if "permutation_p" in scores:
+        yield f"Against shuffled labels its p-value is {p_value(scores['permutation_p'])}."
+
+
+def _choice(view: Overview, row: Row) -> Iterator[str]:
+    if chose := row.choices.get("chose"):
+        shares = listed(f"{name} in {share:.0%}" for name, share in chose.items())
+        yield f"It picks its model inside each training set, and chose {shares} of the fits."
+    rivals = [
+        other
+        for other in view.rows
+        if (other.task, other.setting.protocol) == (row.task, row.setting.protocol)
+        and other.setting.labeled_ratio == row.setting.labeled_ratio
+        and not other.setting.baseline
+    ]
+    best = max(rivals, key=lambda other: other.scores["accuracy"], default=row)
+    if percent(best.scores["accuracy"]) != percent(row.scores["accuracy"]):
+        yield (
+            f"The highest of the {len(rivals)} comparable scores is "
+            f"{percent(best.scores['accuracy'])}, by {view.label(best)}, but a winner that is "
+            "picked after seeing the scores tends to look better than it is."
+        )
+
+
+def _main(view: Overview, row: Row) -> Iterator[str]:
+    main = view.leaders.get("main")
+    if main and main is not row:
+        yield f"The study's main method, {view.label(main)}, scores {estimate(main.scores)}."
+    for test in view.evaluation.comparisons:
+        if test.row is row and test.against is main:
+            reading = reading_of(test)
+            finding = reading if test.p_holm >= ALPHA else f"{view.label(row)} to be {reading}"
+            yield f"A paired test finds {finding} (corrected p-value {p_value(test.p_holm)})."
+    for entry in (entry for panel in view.panels if panel.leading for entry in panel.entries):
+        published = entry.row.published
+        if is_main(view.study, entry.row) and entry.leading and (published or len(entry.rows) > 1):
+            case = case_name(entry.row)
+            ours = listed(
+                f"{percent(r.scores['accuracy'])} under the {PROTOCOLS.get(p, p)}"
+                for p, r in sorted(entry.rows.items())
+            )
+            theirs = f", where the paper reports {percent(published.accuracy)}" if published else ""
+            yield f"{entry.label}{f' ({case})' * bool(case)} gives {ours}{theirs}."
+
+
+def methods_paragraph(view: Overview, provenance: Provenance) -> str:
+    """Describe what was run, for a manuscript."""
+    parts = [*_data(view, provenance)]
+    if view.headline:
+        parts += [*_evaluation(view, view.headline), *_statistics(view, view.headline)]
+    versions = listed((f"{k} {v}" for k, v in provenance.versions.items()), limit=50)
+    parts.append(
+        f"The analysis used {versions or 'biorepro'}, with random seed {provenance.seed} "
+        f"(data hash {provenance.data_hash[:HASH_LENGTH]}, "
+        f"code hash {provenance.code_hash[:HASH_LENGTH]})."
+    )
+    return " ".join(parts)
+
+
+def _data(view: Overview, provenance: Provenance) -> Iterator[str]:
+    data = view.dataset
+    counts = [f"{n:,} {name}" for name, n in data.class_counts.items()]
+    if unlabeled := np.sum(data.y == UNLABELED):
+        counts.append(f"{unlabeled:,} without a label")
+    noun = {"spectra": "spectra", "images": "images"}.get(data.kind, "samples")
+    groups = f" in {counted(len(set(data.groups)), 'group')}" if data.groups else ""
+    yield (
+        f"We analysed {len(data.y):,} {'simulated ' * view.study.simulated}{noun}{groups} "
+        f"({listed(counts)}), each described by {counted(len(data.layout.features), 'feature')}."
+    )
+    options = [
+        f"{key} = {listed(map(str, value)) if isinstance(value, list) else value}"
+        for key, value in provenance.reading_options.items()
+    ]
+    if options:
+        yield f"The data were read with these settings: {'; '.join(options)}."
+
+
+def _evaluation(view: Overview, row: Row) -> Iterator[str]:
+    settings = [other.setting for other in view.rows]
+    described = list(dict.fromkeys(s.description.rstrip(".") for s in settings if s.description))
+    yield from (f"{sentence_case(text)}." for text in described[:MAX_DESCRIBED])
+    if len(described) > MAX_DESCRIBED:
+        yield f"All {len(settings)} results and their settings are listed in results.csv."
+    yield f"Performance was estimated using {design_name(row)}."
+    if ratios := sorted({s.labeled_ratio for s in settings if s.labeled_ratio is not None}):
+        shares = listed(f"{100 * ratio:g}%" for ratio in ratios)
+        yield f"Labels were kept for {shares} of each training set and hidden for the rest."
+    if any(s.protocol == "strict" for s in settings):
+        yield (
+            "Under the strict protocol, every step that learns from data was fitted on the "
+            "training set alone, identical samples"
+            + " and samples of one group" * bool(view.dataset.groups)
+            + " were kept on one side of each split, and only samples of the data set were scored."
+        )
+    if any(s.protocol == "paper" for s in settings):
+        source = f" ({view.study.paper.rstrip('.')})" if view.study.paper else ""
+        yield f"The paper's protocol follows the original study{source}, including any leakage."
+
+
+def _statistics(view: Overview, row: Row) -> Iterator[str]:
+    kinds = [f"Wilson's interval on the {row.scores['n_independent']:,.0f} independent units"]
+    if row.design.kind == "kfold":
+        kinds.append("the Nadeau–Bengio corrected t-interval")
+    if row.scores["n_independent"] < row.scores["n"]:
+        kinds.append("a bootstrap of whole groups")
+    yield f"The 95% interval of accuracy {'spans' if len(kinds) > 1 else 'is'} {listed(kinds)}."
+    if view.evaluation.comparisons:
+        test = "corrected resampled t-test" if row.design.kind == "kfold" else "sign-flip test"
+        yield f"Methods were compared on the same samples by the {test}, with Holm's correction."
+    if any("permutation_p" in other.scores for other in view.rows):
+        yield "Balanced accuracy was tested against runs whose labels were permuted by group."

@@ -1,0 +1,64 @@
+"""Fill the templates. Whatever a user named stays text in HTML, SVG and Markdown."""
+
+import html
+import re
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from biorepro.report import _wording
+
+# XML forbids most of these, and a line break would end a row of a Markdown table.
+CONTROL = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def _markup_text(value: Any) -> Any:
+    if isinstance(value, float):
+        return f"{value:.1f}".removesuffix(".0")  # a coordinate
+    plain = isinstance(value, str) and not hasattr(value, "__html__")
+    return CONTROL.sub(" ", value) if plain else value
+
+
+def _markdown_text(value: Any) -> str:
+    text = html.escape(CONTROL.sub(" ", str(value)), quote=False)
+    return re.sub(r"[\\`*_\[\]|~$#]", r"\\\g<0>", text)
+
+
+_MARKUP = Environment(
+    loader=PackageLoader("biorepro.report"),
+    autoescape=True,
+    finalize=_markup_text,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+    auto_reload=False,
+)
+_MARKUP.filters |= {
+    name: getattr(_wording, name)
+    for name in (
+        *("case_name", "counted", "design_name", "estimate", "interval", "listed"),
+        *(
+            "p_value",
+            "percent",
+            "points",
+            "protocol_name",
+            "reading_of",
+            "sentence_case",
+            "shorten",
+        ),
+    )
+}
+_MARKDOWN = _MARKUP.overlay(autoescape=False, finalize=_markdown_text)
+
+
+def render(template: str, /, **values: Any) -> str:
+    """Fill a template of the ``templates`` folder."""
+    environment = _MARKDOWN if template.endswith(".md") else _MARKUP
+    return environment.get_template(template).render(values)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write the same bytes on every system."""
+    path.write_text(text, encoding="utf-8", newline="\n")

@@ -1,0 +1,119 @@
+"""How numbers and the parts of a study are put into words, the same way everywhere."""
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from biorepro.evaluation import Comparison, Row
+
+ALPHA = 0.05
+PROTOCOLS = {"paper": "paper's protocol", "strict": "strict protocol"}
+
+
+def percent(share: float | None) -> str:
+    """Give a share to one decimal, without rounding a miss up to 100%.
+
+    >>> percent(0.9781), percent(0.9999), percent(None)
+    ('97.8%', '99.9%', '')
+    """
+    if share is None:
+        return ""
+    return f"{min(share, 0.999) if round(share, 9) < 1 else share:.1%}"
+
+
+def interval(scores: Mapping[str, float], name: str = "accuracy") -> str:
+    """Give a score's 95% interval in per cent, without the sign."""
+    return "–".join(percent(scores[f"{name}_{end}"])[:-1] for end in ("low", "high"))
+
+
+def estimate(scores: Mapping[str, float], name: str = "accuracy") -> str:
+    """Give a score with its interval in brackets."""
+    return f"{percent(scores[name])} ({interval(scores, name)})"
+
+
+def points(gain: float) -> str:
+    """Give a difference between shares in percentage points.
+
+    >>> points(0.012), points(-0.0001)
+    ('+1.2', '+0.0')
+    """
+    return f"{100 * gain:+z.1f}".replace("-", "−")
+
+
+def p_value(p: float) -> str:
+    """Give a p-value to three decimals."""
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def counted(number: float, noun: str) -> str:
+    """Give a number with its noun.
+
+    >>> counted(1, "check"), counted(1200, "sample")
+    ('1 check', '1,200 samples')
+    """
+    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(items: Iterable[str], limit: int = 12) -> str:
+    """Join items as in a sentence.
+
+    >>> listed("abc"), listed("abcd", limit=2)
+    ('a, b and c', 'a, b and 2 more')
+    """
+    parts = list(items)
+    if len(parts) > limit:
+        parts[limit:] = [f"{len(parts) - limit} more"]
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def shorten(text: str, width: int) -> str:
+    """Cut the middle out of a long text, since labels often differ only at their ends.
+
+    >>> shorten("nucleus_area_p90", 11)
+    'nucle…a_p90'
+    """
+    if len(text) <= width:
+        return text
+    return f"{text[: width // 2]}…{text[len(text) - (width - 1) // 2 :]}"
+
+
+def sentence_case(text: str) -> str:
+    """Capitalise the first letter and leave the rest alone."""
+    return text[:1].upper() + text[1:]
+
+
+def reading_of(comparison: "Comparison") -> str:
+    """Say what a paired test shows, after the correction for being one of many."""
+    if comparison.p_holm >= ALPHA:
+        return "no clear difference"
+    return "better" if comparison.gain > 0 else "worse"
+
+
+def protocol_name(protocol: str) -> str:
+    """Name a protocol as a heading."""
+    return sentence_case(PROTOCOLS.get(protocol, protocol))
+
+
+def case_name(row: "Row", *, protocol: bool = False, ratio: bool = True) -> str:
+    """Say which task, labeled ratio and protocol a row belongs to, where there is one to name."""
+    task = f"{row.task.replace('stage', 'stage ')}: {' vs '.join(row.classes)}"
+    share = row.setting.labeled_ratio
+    parts = [
+        "" if row.task == "overall" else task,
+        f"{100 * share:g}% labeled" if ratio and share is not None else "",
+        PROTOCOLS.get(row.setting.protocol, row.setting.protocol) if protocol else "",
+    ]
+    return ", ".join(filter(None, parts))
+
+
+def design_name(row: "Row") -> str:
+    """Name the way in which a row's samples were held out."""
+    design = row.design
+    name = {
+        "kfold": f"stratified {design.n_splits}-fold cross-validation",
+        "loo": "leave-one-out cross-validation",
+        "test": "a fixed test set",
+    }[design.kind]
+    if design.n_repeats > 1:
+        name += f", repeated {design.n_repeats} times"
+    return name + (f", with {row.n_seeds} seeds" if row.n_seeds > 1 else "")

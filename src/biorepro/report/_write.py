@@ -1,0 +1,89 @@
+"""Write all of a study's result files."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from biorepro.evaluation import Evaluation
+from biorepro.report import _results
+from biorepro.report._csv import rounded, write_csv
+from biorepro.report._figures import draw_figures
+from biorepro.report._overview import Overview, grouped
+from biorepro.report._prose import answer, methods_paragraph
+from biorepro.report._provenance import Provenance
+from biorepro.report._templates import render, write_text
+
+# Shared by the tables of one section, so that the page of any sweep stays under 1 MB.
+MAX_TABLES = 16
+MAX_ROWS = 400
+
+
+def write_report(evaluation: Evaluation, provenance: Provenance, folder: Path) -> None:
+    """Write a study's page, README, tables and figures. Equal input gives equal bytes.
+
+    Every file is written even if no setting finished. SVG files that an earlier report left in
+    ``figures/`` are removed.
+    """
+    view = Overview(evaluation)
+    figures = draw_figures(view)
+    data = _results.data_summary(view, provenance)
+    values = {
+        "view": view,
+        "study": view.study,
+        "data": data,
+        "provenance": provenance,
+        "figures": figures,
+        "answer": answer(view),
+        "methods": methods_paragraph(view, provenance),
+        "labelling": [r for r in view.distinct if view.in_table(r) and "self_labeled" in r.scores],
+        "max_tables": MAX_TABLES,
+        "max_rows": MAX_ROWS,
+        "comparisons": _comparison_groups(view),
+        "failures": grouped(sorted(provenance.failures.items()), lambda failure: failure[1]),
+    }
+    matrices = ",\n".join(_json(matrix) for matrix in _results.confusion_matrices(evaluation))
+    texts = {
+        "index.html": render("report.html", **values),
+        "README.md": render("report.md", **values),
+        "data.json": _json(data, indent=2) + "\n",
+        "metrics.json": _json(_results.headline_metrics(view), indent=2) + "\n",
+        "confusion.json": f"[\n{matrices}\n]\n",
+    }
+    texts |= {f"figures/{f.name}.svg": f.svg for section in figures.values() for f in section}
+    tables = {
+        "results": (_results.results_table(evaluation), _results.RESULT_COLUMNS),
+        "comparisons": (_results.comparisons_table(evaluation), _results.COMPARISON_COLUMNS),
+        "features": (_results.features_table(evaluation), _results.FEATURE_COLUMNS),
+        "confusion": (_results.confusion_table(view.headline), ["actual", "predicted"]),
+        "scores": (_results.scores_table(view), ["setting", "accuracy"]),
+    }
+
+    (folder / "figures").mkdir(parents=True, exist_ok=True)
+    for stale in (folder / "figures").glob("*.svg"):
+        stale.unlink()
+    for name, text in texts.items():
+        write_text(folder / name, text)
+    for name, (rows, columns) in tables.items():
+        write_csv(folder / f"{name}.csv", rows, columns)
+
+
+def _json(value: Any, indent: int | None = None) -> str:
+    return json.dumps(rounded(value), indent=indent, ensure_ascii=False)
+
+
+def _comparison_groups(view: Overview) -> list[list[Any]]:
+    """Group the paired tests by what they share, with the headline's own case first."""
+    order = {row: place for place, row in enumerate(view.distinct)}
+    tests = [c for c in view.evaluation.comparisons if c.row in order and view.in_table(c.row)]
+    tests.sort(key=lambda c: -round(c.gain, 9))
+    groups = grouped(
+        tests, lambda c: (c.kind, c.row.setting.protocol, c.row.task, c.row.setting.labeled_ratio)
+    )
+    return sorted(
+        groups,
+        key=lambda group: (
+            (row := group[0].row).setting.protocol != "strict",
+            row.task,
+            row.setting.labeled_ratio or 0,
+        ),
+    )
