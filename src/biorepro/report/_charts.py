@@ -1,7 +1,7 @@
 """Lay out stand-alone SVG charts. They know of numbers and labels, and nothing of studies."""
 
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,8 @@ from biorepro.report._axes import Axis
 from biorepro.report._templates import render
 from biorepro.report._wording import shorten
 
-Rows = list[tuple[str, dict[int, Sequence[float]]]]
+Marks = Mapping[int, Sequence[float]]
+Rows = Sequence[tuple[str, Marks]]
 
 WIDTH = 460
 MARGIN = 12
@@ -17,7 +18,7 @@ LETTER = 6.6  # the mean width of a character at 12 px, on the generous side
 LINE = 17
 PLOT_HEIGHT = 210
 BELOW_PLOT = 46
-MAX_LABEL = 32
+MAX_LABEL = 28
 MAX_CLASSES = 30  # of a confusion matrix that is drawn
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Markers and dashes differ too.
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222", "#888888"]
@@ -48,15 +49,20 @@ def line_chart(
     *,
     markers: bool = True,
     guide: Curve | None = None,
-    width: int = WIDTH,
+    dense: bool = False,
 ) -> str:
-    """Draw curves, with a band if there are one or two, and with whiskers if there are more."""
+    """Draw curves, with a band if there are one or two, and with whiskers if there are more.
+
+    A `dense` chart, such as of spectra, is twice as wide and has thin lines that show through.
+    """
+    width = 2 * WIDTH if dense else WIDTH
     names = [curve.name for curve in curves] + ([guide.name] if guide else [])
     frame = _frame(heading, dict(enumerate(names)), width)
     bottom = frame["top"] + PLOT_HEIGHT
-    x = x.between(MARGIN + 24 + LETTER * y.label_length, width - MARGIN - 4 * x.label_length)
+    left, inset = MARGIN + 24 + LETTER * y.label_length, 12 * markers
+    x = x.between(left + inset, width - MARGIN - inset - 4 * x.label_length)
     y = y.between(bottom, frame["top"])
-    marks = {"curves": curves, "markers": markers, "guide": guide}
+    marks = {"curves": curves, "markers": markers, "guide": guide, "inset": inset, "dense": dense}
     return render("lines.svg", **frame, **marks, x=x, y=y, height=bottom + BELOW_PLOT)
 
 
@@ -75,13 +81,13 @@ def row_chart(
     frame = _frame(heading, series or {}, WIDTH)
     lanes = max(len(marks) for _, marks in rows)
     lane = {"intervals": 8, "boxes": 16, "bars": 12}[kind]
-    pitch = max(lanes * lane + 10, 22)
-    rows = [(shorten(label, MAX_LABEL), marks) for label, marks in rows]
-    left = MARGIN + 10 + LETTER * max(len(label) for label, _ in rows)
+    labels = [_label_lines(label) for label, _ in rows]
+    pitch = max(lanes * lane + 10, 13 * max(map(len, labels)) + 8)
+    left = MARGIN + 10 + LETTER * max(len(line) for lines in labels for line in lines)
     x = x.between(left, WIDTH - MARGIN - 4 * x.label_length)
     bottom = frame["top"] + pitch * len(rows)
     sizes = {"lane": lane, "pitch": pitch, "bottom": bottom, "height": bottom + BELOW_PLOT}
-    return render("rows.svg", **frame, **sizes, kind=kind, rows=rows, x=x)
+    return render("rows.svg", **frame, **sizes, kind=kind, rows=rows, labels=labels, x=x)
 
 
 def matrix_chart(heading: Heading, classes: Sequence[str], counts: Iterable[Any]) -> str:
@@ -109,16 +115,22 @@ def confusion_svg(classes: Sequence[str], counts: Iterable[Any], title: str) -> 
     return matrix_chart(Heading(title), classes, counts)
 
 
+def _label_lines(label: str) -> list[str]:
+    first, *rest = textwrap.wrap(label, MAX_LABEL) or [""]
+    return [first, shorten(" ".join(rest), MAX_LABEL)] if rest else [first]
+
+
 def _frame(heading: Heading, series: dict[int, str], width: int) -> dict[str, Any]:
     """Stack the title, the subtitle and the legend, and find where the plot can start."""
     room = width - 2 * MARGIN
     subtitle = "Simulated data. " * heading.simulated + heading.subtitle
     lines = [(text, True) for text in textwrap.wrap(heading.title, int(room / 8), max_lines=3)]
     lines += [(text, False) for text in textwrap.wrap(subtitle, int(room / 6.2), max_lines=10)]
-    x, y, legend = MARGIN, MARGIN + LINE * (len(lines) + 1), []
+    x, y = MARGIN, MARGIN + LINE * (len(lines) + 1)
+    legend: list[tuple[int, str, int, int]] = []
     for index, name in series.items():
         if name := shorten(name, 56):
-            length = 42 + LETTER * len(name)
+            length = 44 + 0.92 * LETTER * len(name)
             if legend and x + length > width:
                 x, y = MARGIN, y + LINE
             legend.append((index, name, x, y))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from biorepro.report._axes import Axis
-from biorepro.report._charts import COLOURS, WIDTH, Curve, Rows, line_chart, row_chart
+from biorepro.report._charts import COLOURS, Curve, line_chart, row_chart
 from biorepro.report._overview import Overview
 from biorepro.report._results import selection_shares
 from biorepro.report._score_figures import MAX_ROWS, Drawn, file_name, heading
@@ -18,7 +18,7 @@ MAX_SELECTED = 15
 def class_sizes(view: Overview) -> Drawn:
     """The number of labeled samples in each class."""
     counts = view.dataset.class_counts
-    rows: Rows = [(f"{name} ({n:,})", {0: [n]}) for name, n in counts.items()][:MAX_ROWS]
+    rows = [(f"{name} ({n:,})", {0: [n]}) for name, n in counts.items()][:MAX_ROWS]
     x = Axis.around("Samples", [0, *counts.values()], whole=True)
     note = f"Showing {len(rows)} of {len(counts)} classes" * (len(counts) > len(rows))
     yield "", row_chart("bars", heading(view, "Samples in each class", note), rows, x)
@@ -43,7 +43,7 @@ def mean_spectra(view: Overview) -> Drawn:
         x = Axis.around("m/z" if data.layout.axis else "Feature", positions)
         y = Axis.around("Mean intensity", (point[1] for curve in curves for point in curve.points))
         head = heading(view, "Mean spectrum of each class")
-        yield "", line_chart(head, curves, x, y, markers=False, width=2 * WIDTH)
+        yield "", line_chart(head, curves, x, y, markers=False, dense=True)
 
 
 def markers(view: Overview) -> Drawn:
@@ -56,7 +56,7 @@ def markers(view: Overview) -> Drawn:
     ]
     for feature in numeric[:N_MARKERS]:
         column = data.X[:, feature.column]
-        rows: Rows = []
+        rows = []
         for label, name in list(enumerate(data.classes))[:MAX_ROWS]:
             values = column[(data.y == label) & np.isfinite(column)]
             if len(values) >= MIN_SUMMARISED:
@@ -73,9 +73,12 @@ def markers(view: Overview) -> Drawn:
 def rankings(view: Overview) -> Drawn:
     """The best single features, and how steadily they stay among the best."""
     features = view.evaluation.features
-    rows: Rows = [(f.name, {0: [f.auc], 4: [f.stability]}) for f in features]
-    legend = {0: "AUC", 4: "Training sets in which it is among the best"}
-    head, x = heading(view, "The best single features"), Axis.around("Share", [0, 1], share=True)
+    rows = [(f.name, {0: [f.auc], 4: [f.stability]}) for f in features]
+    legend = {0: "AUC", 4: "Stability over training sets"}
+    head, x = (
+        heading(view, "The best single features"),
+        Axis.around("AUC or stability", [0, 1], share=True),
+    )
     yield "", row_chart("bars", head, rows, x, legend)
 
 
@@ -86,7 +89,7 @@ def selections(view: Overview) -> Drawn:
         shares = selection_shares(row)
         if shares and (row.task, shares) not in seen:
             seen.append((row.task, shares))
-            rows: Rows = [(name, {0: [share]}) for name, share in shares.items()][:MAX_SELECTED]
+            rows = [(name, {0: [share]}) for name, share in shares.items()][:MAX_SELECTED]
             note = f"Showing {len(rows)} of {len(shares)}" * (len(shares) > len(rows))
             title = f"Features selected by {view.label(row)}"
             head = heading(view, title, case_name(row, protocol=True), note)

@@ -155,7 +155,11 @@ class Overview:
         panels = []
         for rows in grouped(sorted(filter(self.in_table, self.rows), key=_case), _case):
             entries = [
-                Entry(label := self.label(same[0]), _by_protocol(same), label in leading)
+                Entry(
+                    label := self.label(same[0]),
+                    {r.setting.protocol: r for r in same},
+                    label in leading,
+                )
                 for same in grouped(rows, _across_protocols)
             ]
             entries.sort(key=lambda entry: -round(entry.row.scores["accuracy"], 9))
@@ -165,26 +169,24 @@ class Overview:
 
     @cached_property
     def distinct(self) -> list[Row]:
-        """The rows, strict first, without those that only repeat their strict twin."""
-        twins = [_by_protocol(same) for same in grouped(self.rows, _across_protocols)]
-        rows = [
-            row
-            for same in twins
-            for protocol, row in same.items()
-            if protocol == "strict" or "strict" not in same or not _alike(row, same["strict"])
-        ]
-        return sorted(rows, key=lambda row: row.setting.protocol != "strict")
+        """The rows, strict first. If the protocols coincide, the strict rows stand for both."""
+        strict = {_across_protocols(r): r for r in self.rows if r.setting.protocol == "strict"}
+        others = [row for row in self.rows if row.setting.protocol != "strict"]
+        coincide = all(_alike(row, strict.get(_across_protocols(row))) for row in others)
+        return [row for row in self.rows if row.setting.protocol == "strict"] + (
+            [] if coincide else others
+        )
 
     @cached_property
     def featured(self) -> list[Row]:
         """The rows shown in detail: the leading methods, on each task and under each protocol."""
         wanted = [
-            (row.setting.key | {"protocol": None})
+            row.setting.key | {"protocol": None}
             for row in self.leaders.values()
             if row is self.headline or not row.setting.baseline
         ]
         rows = [row for row in self.distinct if row.setting.key | {"protocol": None} in wanted]
-        return sorted(rows, key=lambda row: row is not self.headline)
+        return sorted(rows, key=lambda row: (row.task, row is not self.headline))
 
 
 def _method(row: Row) -> tuple[str, str | None]:
@@ -199,10 +201,8 @@ def _across_protocols(row: Row) -> Hashable:
     return row.task, row.setting.swept, *(row.setting.key | {"protocol": None}).values()
 
 
-def _by_protocol(rows: list[Row]) -> dict[str, Row]:
-    return {row.setting.protocol: row for row in rows}
-
-
-def _alike(first: Row, second: Row) -> bool:
+def _alike(first: Row, second: Row | None) -> bool:
+    if second is None:
+        return False
     ours, theirs = first.predictions, second.predictions
     return np.array_equal(ours.row, theirs.row) and np.array_equal(ours.predicted, theirs.predicted)

@@ -15,7 +15,6 @@ from biorepro.report._wording import (
     counted,
     design_name,
     estimate,
-    interval,
     listed,
     p_value,
     percent,
@@ -31,48 +30,54 @@ def answer(view: Overview) -> list[str]:
     """Give the study's result in plain words, the most important paragraph first."""
     if (row := view.headline) is None:
         return ["No setting finished, so there is no result."]
-    paragraphs = [_score(view, row), _chance(row), _choice(view, row), _main(view, row)]
+    paragraphs = [
+        _score(view, row),
+        _chance(row),
+        _choice(view, row),
+        _main(view, row),
+        _reproduction(view),
+    ]
     return [text for parts in paragraphs if (text := " ".join(parts))]
 
 
 def _score(view: Overview, row: Row) -> Iterator[str]:
     simulated = "simulated " * view.study.simulated
-    strict = row.setting.protocol == "strict"
     yield (
         f"{view.full_label(row)} classified {percent(row.scores['accuracy'])} of "
-        f"{counted(row.scores['n'], f'held-out {simulated}sample')} correctly "
-        f"(95% interval {interval(row.scores)}%)."
+        f"{counted(row.scores['n'], f'held-out {simulated}sample')} correctly (95% interval "
+        f"{percent(row.scores['accuracy_low'])} to {percent(row.scores['accuracy_high'])})."
     )
-    if not strict:
+    if row.setting.protocol != "strict":
         yield "That protocol keeps the paper's flaws, so the figure may be too high."
 
 
 def _chance(row: Row) -> Iterator[str]:
     scores, sizes = row.scores, row.confusion.sum(axis=1)
     largest, chance = sizes.max() / sizes.sum(), 1 / np.count_nonzero(sizes)
-    yield f'Always answering "{row.classes[sizes.argmax()]}" would score {percent(largest)}:'
-    if scores["accuracy_low"] > largest:
-        yield "the whole interval lies above that."
-    else:
-        yield "this result is not clearly better than that."
     yield (
-        f"With every class counted equally it scores {estimate(scores, 'balanced_accuracy')}, "
+        f"That is {'clearly' if scores['accuracy_low'] > largest else 'not clearly'} better than "
+        f'always answering "{row.classes[sizes.argmax()]}", which scores {percent(largest)}.'
+    )
+    yield (
+        f"With every class counted equally the score is {estimate(scores, 'balanced_accuracy')}, "
         f"where guessing gives {percent(chance)}."
     )
     if row.positive is not None and {"sensitivity", "specificity"} <= set(scores):
         yield (
-            f'Its sensitivity for "{row.classes[row.positive]}" is '
-            f"{estimate(scores, 'sensitivity')} and its specificity "
-            f"{estimate(scores, 'specificity')}."
+            f'Sensitivity for "{row.classes[row.positive]}" is {estimate(scores, "sensitivity")} '
+            f"and specificity is {estimate(scores, 'specificity')}."
         )
+    if scores["n_independent"] < scores["n"]:
+        yield f"The intervals rest on {counted(scores['n_independent'], 'independent unit')}."
     if "permutation_p" in scores:
-        yield f"Against shuffled labels its p-value is {p_value(scores['permutation_p'])}."
+        yield f"Against shuffled labels the p-value is {p_value(scores['permutation_p'])}."
 
 
 def _choice(view: Overview, row: Row) -> Iterator[str]:
     if chose := row.choices.get("chose"):
         shares = listed(f"{name} in {share:.0%}" for name, share in chose.items())
-        yield f"It picks its model inside each training set, and chose {shares} of the fits."
+        yield f"{view.label(row)} picks its model inside each training set."
+        yield f"It chose {shares} of the fits."
     rivals = [
         other
         for other in view.rows
@@ -98,16 +103,20 @@ def _main(view: Overview, row: Row) -> Iterator[str]:
             reading = reading_of(test)
             finding = reading if test.p_holm >= ALPHA else f"{view.label(row)} to be {reading}"
             yield f"A paired test finds {finding} (corrected p-value {p_value(test.p_holm)})."
-    for entry in (entry for panel in view.panels if panel.leading for entry in panel.entries):
+
+
+def _reproduction(view: Overview) -> Iterator[str]:
+    entries = [entry for panel in view.panels if panel.leading for entry in panel.entries]
+    for entry in entries:
         published = entry.row.published
         if is_main(view.study, entry.row) and entry.leading and (published or len(entry.rows) > 1):
-            case = case_name(entry.row)
             ours = listed(
-                f"{percent(r.scores['accuracy'])} under the {PROTOCOLS.get(p, p)}"
-                for p, r in sorted(entry.rows.items())
+                f"{percent(row.scores['accuracy'])} under the {PROTOCOLS.get(protocol, protocol)}"
+                for protocol, row in sorted(entry.rows.items())
             )
-            theirs = f", where the paper reports {percent(published.accuracy)}" if published else ""
-            yield f"{entry.label}{f' ({case})' * bool(case)} gives {ours}{theirs}."
+            case = f" ({case_name(entry.row)})" * bool(case_name(entry.row))
+            theirs = f"; the paper reports {percent(published.accuracy)}" if published else ""
+            yield f"{entry.label}{case} gives {ours}{theirs}."
 
 
 def methods_paragraph(view: Overview, provenance: Provenance) -> str:
@@ -156,7 +165,7 @@ def _evaluation(view: Overview, row: Row) -> Iterator[str]:
     if any(s.protocol == "strict" for s in settings):
         yield (
             "Under the strict protocol, every step that learns from data was fitted on the "
-            "training set alone, identical samples"
+            "training set alone, duplicated samples"
             + " and samples of one group" * bool(view.dataset.groups)
             + " were kept on one side of each split, and only samples of the data set were scored."
         )

@@ -22,6 +22,8 @@ class Provenance:
         """The options that were given to the reader. An absolute path keeps only its last part."""
 
         def portable(value: Any) -> Any:
+            if isinstance(value, list):
+                return [portable(item) for item in value]
             path = PureWindowsPath(str(value))  # which knows both kinds of slash
             return path.name if path.root else value
 

@@ -50,9 +50,7 @@ def accuracies(view: Overview) -> Drawn:
         rows = []
         for entry in panel.top(MAX_ROWS):
             published = entry.row.published
-            marks: dict[int, Sequence[float]] = {}
-            if published:
-                marks[SERIES["published"]] = [published.accuracy]
+            marks = {SERIES["published"]: [published.accuracy]} if published else {}
             marks |= {_series(p): _accuracy(entry.rows[p]) for p in sorted(entry.rows)}
             rows.append((entry.label, marks))
         values = [value for _, marks in rows for mark in marks.values() for value in mark]
@@ -83,12 +81,13 @@ def confusions(view: Overview) -> Drawn:
 
 def repeats(view: Overview) -> Drawn:
     """The scores of each repeat or seed."""
-    for row in view.featured:
+    for row in _under_headline_protocol(view):
         scores = score_repeats(row.predictions, row.positive)
         if (n := len(scores["accuracy"])) > 1:
             curves = [Curve(k.capitalize(), list(enumerate(v, 1))) for k, v in scores.items()]
             x = Axis.around("Repeat" if row.design.n_repeats > 1 else "Seed", [1, n], whole=True)
-            y = Axis.around("Score", np.concatenate(list(scores.values())), share=True)
+            # The axis spans the interval too, so that small wobbles look small.
+            y = Axis.around("Score", np.concatenate([_accuracy(row), *scores.values()]), share=True)
             head = heading(view, view.label(row), case_name(row, protocol=True), design_name(row))
             yield file_name(row), line_chart(head, curves, x, y)
 
@@ -105,7 +104,7 @@ def thresholds(view: Overview) -> Drawn:
             x = Axis.around("Threshold", (row.setting.threshold or 0 for row in every))
             name = file_name(first)
             head = heading(view, view.method_name(first), case, WITH_INTERVALS)
-            yield name, _accuracy_chart(head, names, part, "threshold", x)
+            yield name, _accuracy_chart(head, names, part, "threshold", x, every)
             if all("clusters" in row.scores for row in every):
                 curves = [
                     Curve(label, [(r.setting.threshold or 0, r.scores["clusters"]) for r in line])
@@ -119,6 +118,7 @@ def thresholds(view: Overview) -> Drawn:
 def ratios(view: Overview) -> Drawn:
     """Accuracy against the labeled ratio: each base learner beside the methods that wrap it."""
     rows = [r for r in view.distinct if view.in_table(r) and r.setting.labeled_ratio is not None]
+    rows = [row for row in rows if not row.setting.baseline]
     bases = {row.setting.base for row in rows}
 
     def base_of(row: Row) -> str | None:
@@ -134,7 +134,7 @@ def ratios(view: Overview) -> Drawn:
             shares = (row.setting.labeled_ratio or 0 for line in part for row in line)
             x = Axis.around("Labeled ratio", shares, share=True)
             names = [view.label(line[0]) for line in part]
-            chart = _accuracy_chart(head, names, part, "labeled_ratio", x)
+            chart = _accuracy_chart(head, names, part, "labeled_ratio", x, rows)
             yield f"{base or ''} {_case_file(first)}", chart
 
 
@@ -169,10 +169,10 @@ def boxes(view: Overview) -> Drawn:
 
 
 def roc_curves(view: Overview) -> Drawn:
-    """ROC curves of the leading methods, or of each class where none is the positive one."""
+    """ROC curves of the leading methods, with one for each class if there are three or more."""
     x, y = (Axis.around(name, [0, 1], share=True) for name in ("1 − specificity", "Sensitivity"))
-    for row in _with_probabilities(view):
-        labels = range(len(row.classes))[:MAX_CURVES] if row.positive is None else [row.positive]
+    for row in _under_headline_protocol(view):
+        labels = _roc_classes(row)
         found = {row.classes[c]: roc_curve(row.predictions, row.design, c) for c in labels}
         curves = [
             Curve(name, [(0, 0), *zip(ROC_GRID, curve, strict=True)])
@@ -180,7 +180,8 @@ def roc_curves(view: Overview) -> Drawn:
             if curve is not None
         ]
         if curves:
-            note = f"Each class against the rest; mean AUC of all classes {row.scores['auc']:.3f}"
+            auc = f"AUC {row.scores['auc']:.3f}"
+            note = auc if len(row.classes) == 2 else f"Each class against the rest, mean {auc}"
             head = heading(view, f"ROC: {view.label(row)}", case_name(row, protocol=True), note)
             guide = Curve("Chance", [(0, 0), (1, 1)])
             yield file_name(row), line_chart(head, curves, x, y, markers=False, guide=guide)
@@ -189,7 +190,7 @@ def roc_curves(view: Overview) -> Drawn:
 def calibrations(view: Overview) -> Drawn:
     """Stated probabilities against how often they came true."""
     x, y = (Axis.around(name, [0, 1], share=True) for name in ("Stated probability", "Observed"))
-    for row in _with_probabilities(view):
+    for row in _under_headline_protocol(view):
         if (bins := calibration_curve(row.predictions, row.positive)) is not None:
             name = "The predicted class" if row.positive is None else row.classes[row.positive]
             units = bins[:, 2] * row.scores["n_independent"] / row.scores["n"]
@@ -203,7 +204,13 @@ def calibrations(view: Overview) -> Drawn:
             yield file_name(row), line_chart(head, [Curve(name, points)], x, y, guide=guide)
 
 
-def _with_probabilities(view: Overview) -> list[Row]:
+def _roc_classes(row: Row) -> Sequence[int]:
+    if len(row.classes) == 2:
+        return [1 if row.positive is None else row.positive]
+    return range(len(row.classes))[:MAX_CURVES]
+
+
+def _under_headline_protocol(view: Overview) -> list[Row]:
     first = view.featured[:1]
     alike = (row for row in view.featured if row.setting.protocol == first[0].setting.protocol)
     return [row for row in alike if not row.setting.baseline]
@@ -221,13 +228,14 @@ def _in_parts(lines: list[list[Row]]) -> Iterator[list[list[Row]]]:
 
 
 def _accuracy_chart(
-    head: Heading, names: list[str], lines: list[list[Row]], along: str, x: Axis
+    head: Heading, names: list[str], lines: list[list[Row]], along: str, x: Axis, span: list[Row]
 ) -> str:
+    """Draw accuracy along a setting, on a scale that fits all the rows of `span`."""
     curves = [
         Curve(name, [(getattr(row.setting, along), *_accuracy(row)) for row in line])
         for name, line in zip(names, lines, strict=True)
     ]
-    values = [value for curve in curves for point in curve.points for value in point[1:]]
+    values = [value for row in span for value in _accuracy(row)]
     return line_chart(head, curves, x, Axis.around("Accuracy", values, share=True))
 
 

@@ -1,0 +1,241 @@
+import csv
+import json
+import re
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from biorepro.data import UNLABELED, Layout
+from biorepro.evaluation import Design, Study, evaluate
+from biorepro.report import results_table, write_report
+
+FILES = {
+    *("index.html", "README.md", "results.csv", "comparisons.csv", "features.csv", "data.json"),
+    *("metrics.json", "confusion.csv", "confusion.json", "scores.csv", "figures"),
+}
+STUDIES = ["spectra", "cells", "stages", "sweep"]
+FOLDS = Design("kfold", 3, 2)
+
+
+def read_csv(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def read(path):
+    text = path.read_text(encoding="utf-8")
+    return json.loads(text) if path.suffix == ".json" else text
+
+
+def contents(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+def find(evaluation, task="overall", **wanted):
+    wanted = {"protocol": "strict", "swept": False} | wanted
+    return next(r for r in evaluation.rows if r.task == task and r.setting.matches(wanted))
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_a_report_has_every_file_and_a_small_page_whose_links_all_work(reports, name):
+    folder = reports / name
+    assert {path.name for path in folder.iterdir()} == FILES
+    page = read(folder / "index.html")
+    assert len(page.encode()) < 1_000_000
+    for link in re.findall(r'href="([^"]+)"', page):
+        assert link == "data:," or f'id="{link[1:]}"' in page or (folder / link).exists()
+    assert (folder / re.search(r"\]\((figures/.+)\)", read(folder / "README.md"))[1]).exists()
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_figures_are_valid_svg_and_say_simulated_only_where_so(reports, studies, name):
+    for path in (reports / name / "figures").iterdir():
+        words = " ".join(text.text or "" for text in ElementTree.parse(path).findall(".//{*}text"))
+        assert ("Simulated data" in words) == studies[name].study.simulated
+        assert not re.search(r"\b(nan|inf|None)\b", read(path))
+
+
+@pytest.mark.parametrize(
+    ("name", "figures"),
+    [
+        ("spectra", ["spectra", "repeats_auto_strict", "threshold_clusters_one_pass_knn_strict"]),
+        ("spectra", ["roc_auto_strict", "calibration_auto_strict", "confusion_auto_strict"]),
+        ("cells", ["boxes_knn", "boxes_c45", "ratio_knn_strict", "ratio_knn_paper"]),
+        ("stages", ["accuracy_stage2", "selected_two_stage_cfs_naive_bayes_stage1_strict"]),
+        ("sweep", ["threshold_mine_strict", "threshold_mine_strict-2"]),
+    ],
+)
+def test_each_shape_of_table_gets_its_figures(reports, name, figures):
+    assert set(figures) <= {path.stem for path in (reports / name / "figures").iterdir()}
+
+
+def test_protocols_that_coincide_are_drawn_once(reports):
+    assert not list((reports / "spectra/figures").glob("*paper*"))
+    assert "the two protocols give the same predictions" in read(reports / "spectra/index.html")
+    assert "give the same predictions" not in read(reports / "cells/index.html")
+
+
+def test_equal_input_gives_equal_bytes_and_stale_figures_go(reports, studies, build, tmp_path):
+    write_report(studies["stages"], build.provenance, tmp_path)
+    write_report(studies["cells"], build.provenance, tmp_path)
+    assert contents(tmp_path) == contents(reports / "cells")
+
+
+def test_no_absolute_path_or_sample_name_is_written(reports):
+    everything = b"".join(contents(reports).values()).decode()
+    assert "path = cohort.xlsx; drop = id and age" in everything
+    assert not re.search(f"/home/ada|patient-|{re.escape(str(reports))}", everything)
+
+
+def test_the_headline_is_auto_even_where_another_row_scores_higher(reports, studies):
+    auto, smo = (find(studies["spectra"], method=m).scores["accuracy"] for m in ("auto", "smo"))
+    assert smo > auto
+    page = read(reports / "spectra/index.html")
+    assert f'"lead">Auto classified {auto:.1%} of 100 held-out samples' in page
+    assert "chose ridge in 75% and shrinkage LDA in 25% of the fits" in page
+    assert f"{smo:.1%}, by SMO, but a winner" in page
+    assert "the paper reports 97.8%" in page
+
+
+def test_metrics_are_the_strict_ones_at_the_smallest_labeled_ratio(reports, studies):
+    metrics = read(reports / "cells/metrics.json")
+    roles = {"auto": ("auto", None), "main": ("enssl", "knn"), "baseline": ("majority", None)}
+    for role, (method, base) in roles.items():
+        row = find(studies["cells"], method=method, base=base, labeled_ratio=0.1)
+        assert metrics[role]["accuracy"] == round(row.scores["accuracy"], 6)
+
+
+def test_results_hold_the_scores_and_leave_empty_what_does_not_apply(reports, studies):
+    rows = read_csv(reports / "spectra/results.csv")
+    assert list(rows[0])[:8] == [
+        *("study", "protocol", "method", "base", "labeled_ratio", "threshold", "task", "n")
+    ]
+    assert len(rows) == len(results_table(studies["spectra"])) == 14
+    main, auto = rows[:2]
+    assert float(main["accuracy"]) == round(
+        studies["spectra"].rows[0].predictions.correct.mean(), 6
+    )
+    wanted = {"n": "100", "base": "", "published_accuracy": "0.978", "published_mcc": ""}
+    wanted |= {"clusters": "30.0", "fitted_threshold": "0.97", "simulated": "False"}
+    assert {name: main[name] for name in wanted} == wanted
+    assert auto["chose"] == "ridge 75%; shrinkage LDA 25%"
+
+
+def test_confusion_lines_keep_each_class_at_its_size(reports, studies):
+    lines = [tuple(line.values()) for line in read_csv(reports / "spectra/confusion.csv")]
+    assert lines == sorted(lines)
+    assert [actual for actual, _ in lines] == ["cancer"] * 60 + ["normal"] * 40
+    right = find(studies["spectra"], method="auto").confusion[1, 1]
+    assert lines.count(("cancer", "cancer")) == pytest.approx(right, abs=0.5)
+    matrices = read(reports / "spectra/confusion.json")
+    assert [m["counts"] for m in matrices] == [
+        r.confusion.tolist() for r in studies["spectra"].rows
+    ]
+
+
+def test_features_list_the_ranking_and_the_selection_shares(reports):
+    rows = read_csv(reports / "stages/features.csv")
+    assert (rows[0]["source"], float(rows[0]["auc"]) > 0.7) == ("ranking", True)
+    source = "two_stage_cfs(smo) [strict]"
+    kept = [(r["task"], r["feature"], r["stability"]) for r in rows if r["source"] == source]
+    assert kept == [
+        ("stage1", "marker 0", "1.0"),
+        ("stage1", "marker 1", "0.5"),
+        ("stage2", "marker 2", "1.0"),
+    ]
+
+
+def test_comparisons_and_verdicts_are_reported(reports, studies):
+    rows, first = read_csv(reports / "cells/comparisons.csv"), studies["cells"].comparisons[0]
+    assert {row["kind"] for row in rows} == {"main", "labeled_only"}
+    assert (rows[0]["against"], float(rows[0]["gain"])) == (
+        first.against.setting.name,
+        round(first.gain, 6),
+    )
+    for verdict in studies["cells"].verdicts:
+        assert f"{verdict.held} of 6 cases" in read(reports / "cells/index.html")
+        assert f"EnSSL is best: holds in {verdict.held} of 6" in read(reports / "cells/README.md")
+
+
+def test_a_sweep_keeps_every_result_and_few_bars(reports):
+    assert len(read_csv(reports / "sweep/results.csv")) == 200
+    bars = [row["setting"] for row in read_csv(reports / "sweep/scores.csv")]
+    assert len(set(bars)) == len(bars) == 20
+
+
+def test_data_json_counts_the_data_and_keeps_the_notes(reports):
+    data = read(reports / "stages/data.json")
+    assert (data["n_samples"], data["n_features"], data["simulated"]) == (90, 12, True)
+    assert data["class_counts"] == {"normal": 40, "benign": 20, "malignant": 30}
+    assert data["notes"][0]["reason"] == "it is filled for one class only"
+
+
+def test_caveats_stand_beside_the_published_score(reports):
+    for file in ("index.html", "README.md", "figures/accuracy.svg"):
+        assert "These are not the paper" in read(reports / "spectra" / file)
+
+
+def test_every_file_is_written_when_all_settings_failed(build, tmp_path):
+    evaluation = evaluate(Study(name="x"), build.dataset(["a", "b"], [9, 9]), [])
+    failures = {"knn [strict]": "out of memory", "smo [strict]": "out of memory"}
+    write_report(evaluation, replace(build.provenance, failures=failures), tmp_path)
+    assert {path.name for path in tmp_path.iterdir()} == FILES
+    assert list((tmp_path / "figures").iterdir())
+    assert read(tmp_path / "confusion.csv") == "actual,predicted\n"
+    assert read(tmp_path / "confusion.json") == []
+    page = read(tmp_path / "index.html")
+    assert "No setting finished" in page
+    assert "knn [strict] and smo [strict]</b><br><code>out of memory" in page
+
+
+def test_a_lone_setting_under_the_papers_protocol_is_labelled_so(build, tmp_path):
+    data = build.dataset(["a", "b"], [12, 18])
+    finished = build.finish(data, FOLDS, 0.55, method="knn", protocol="paper")
+    finished = replace(finished, permuted=finished.seeds * 3)
+    write_report(evaluate(Study(name="x"), data, [finished]), build.provenance, tmp_path)
+    assert set(read(tmp_path / "metrics.json")) == {"method_paper", "simulated"}
+    assert read_csv(tmp_path / "scores.csv")[0]["setting"] == "knn (paper's protocol)"
+    page = read(tmp_path / "index.html")
+    assert "may be too high" in page
+    assert "not clearly better than always answering &#34;b&#34;, which scores 60.0%" in page
+    assert "Against shuffled labels the p-value is 1.000" in page
+
+
+def test_names_stay_text_in_every_file(build, tmp_path):
+    classes = ["<script>", "=1+1", "a|b\n*c*\x01"]
+    data = build.dataset(classes, [4, 12, 12], 2 + 2)
+    data = replace(data, layout=Layout(features=["../<b>", "@x", "{{ 7 * 7 }}", "µ"]))
+    finished = [build.finish(data, FOLDS, 0.9, method="knn", title=classes[2] + classes[0])]
+    write_report(evaluate(Study(title="<script>"), data, finished), build.provenance, tmp_path)
+    assert "<script" not in read(tmp_path / "index.html") + read(tmp_path / "README.md")
+    assert r"| a\|b \*c\* &lt;script&gt; |" in read(tmp_path / "README.md")
+    matrix = ElementTree.parse(tmp_path / "figures/confusion_knn_strict.svg")
+    assert "<script>" in [text.text for text in matrix.findall(".//{*}text")]
+    assert "'=1+1" in {line["actual"] for line in read_csv(tmp_path / "confusion.csv")}
+
+
+def test_gaps_and_unlabeled_rows_are_counted_and_tiny_classes_not_summarised(build, tmp_path):
+    data = build.dataset(["rare", "common"], [3, 30], kind="spectra")
+    data.X[5, 0], data.y[-2:] = np.nan, UNLABELED
+    provenance = replace(build.provenance, outlines="../work/my cells/outlines.jpg")
+    write_report(evaluate(Study(name="x"), data, []), provenance, tmp_path)
+    page = read(tmp_path / "index.html")
+    assert "3 rare, 28 common and 2 without a label" in page
+    assert 'href="./../work/my%20cells/outlines.jpg"' in page
+    for path in [tmp_path / "figures/spectra.svg", *tmp_path.glob("figures/marker*")]:
+        assert ("common" in read(path), "rare" in read(path)) == (True, False)
+
+
+def test_the_methods_paragraph_follows_the_design(reports):
+    def methods(name):
+        return re.search(r'"manuscript">(.*)</p>', read(reports / name / "index.html"))[1]
+
+    assert "5-fold cross-validation, repeated 4 times" in methods("spectra")
+    assert "Nadeau" in methods("spectra")
+    assert "NumPy 2.2.0, with random seed 7 (data hash dddddddddddd," in methods("spectra")
+    assert "bootstrap of whole groups" in methods("cells")
+    assert "10%, 20% and 40% of each training set" in methods("cells")
+    assert "90 simulated samples" in methods("stages")
+    assert not re.search("Nadeau|bootstrap", methods("stages"))
