@@ -16,16 +16,18 @@ CAPTION = 24
 CELL_COLOUR, NUCLEUS_COLOUR = (0, 110, 0), (255, 230, 0)
 
 
-def draw_contact_sheet(dataset: Dataset, paths: dict[str, Path]) -> bytes:
-    """Make a JPEG with a row of evenly spaced samples for each class. A test set stays unseen."""
-    shown = np.ones(len(dataset.y), bool)
-    if dataset.test and not all(dataset.test):
-        shown = ~np.array(dataset.test)
+def draw_contact_sheet(dataset: Dataset, paths: dict[str, Path]) -> bytes | None:
+    """Make a JPEG with a row of evenly spaced cells for each class, none from a test set."""
+    shown = ~np.isnan(dataset.X[:, 0])
+    if dataset.test:
+        shown &= ~np.array(dataset.test)
     rows = []
     for label, title in [*enumerate(dataset.classes), (UNLABELED, "unlabeled")][:MAX_ROWS]:
         if len(members := np.flatnonzero(shown & (dataset.y == label))):
             chosen = members[np.unique(np.linspace(0, len(members) - 1, PER_CLASS).astype(int))]
             rows.append(_row(title, [paths[dataset.names[i]] for i in chosen]))
+    if not rows:
+        return None
     sheet = cv2.cvtColor(np.vstack(rows), cv2.COLOR_RGB2BGR)
     return cv2.imencode(".jpg", sheet, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
 

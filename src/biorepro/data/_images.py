@@ -1,6 +1,6 @@
 """Read a folder of cell photographs into measurements."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -9,6 +9,7 @@ import numpy as np
 from biorepro._errors import InputError
 from biorepro.data._dataset import Dataset, Layout
 from biorepro.data._folders import FolderSource, Measured
+from biorepro.data._listing import note_files
 
 FILES_PER_WORKER = 500  # fewer are measured in less time than a process takes to start
 
@@ -19,6 +20,11 @@ class ImageSource(FolderSource):
 
     kind: ClassVar[str] = "images"
     suffixes: ClassVar[tuple[str, ...]] = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff")
+
+    keep_empty: bool = field(
+        default=False,
+        metadata={"help": "Keep images with no cell, as samples with every measurement missing."},
+    )
 
     def read(self, base: Path, *, n_jobs: int = 1) -> Dataset:
         from biorepro.data._contact_sheet import draw_contact_sheet
@@ -39,27 +45,38 @@ class ImageSource(FolderSource):
         if layout and layout.features != own.features:
             raise InputError("The model was fitted to other cell measurements. Run `dvc repro`.")
         workers = min(effective_n_jobs(n_jobs), 1 + len(paths) // FILES_PER_WORKER)
+        keep_empty = self.keep_empty and layout is None  # a prediction from nothing is a guess
         tasks = Parallel(workers, return_as="generator")(
-            delayed(_measure_file)(path) for path in paths
+            delayed(_measure_file)(path, keep_empty) for path in paths
         )
         results = list(tqdm(tasks, "Measuring cells", len(paths), leave=False, disable=None))
         rows = [result for result in results if not isinstance(result, str)]
+        empty = [
+            name
+            for name, result in zip(names, results, strict=True)
+            if not isinstance(result, str) and np.isnan(result[0])
+        ]
+        reason = "no white cell was found, so every measurement is missing"
         return Measured(
             X=np.reshape(rows, (len(rows), len(CELL_FEATURES))),
+            notes=note_files(empty, reason, "flagged"),
             layout=own,
             unreadable={i: result for i, result in enumerate(results) if isinstance(result, str)},
         )
 
 
-def _measure_file(path: Path) -> np.ndarray | str:
+def _measure_file(path: Path, keep_empty: bool) -> np.ndarray | str:
     """Give a file's measurements, or the reason why it has none."""
     import cv2
 
     from biorepro.data._image_file import read_image
-    from biorepro.features._cells import measure_cell
+    from biorepro.features._cells import CELL_FEATURES, measure_cell
+    from biorepro.features._segment import NoCellError
 
     cv2.setNumThreads(1)  # the files are spread over the cores already
     try:
         return measure_cell(read_image(path))
+    except NoCellError as error:
+        return np.full(len(CELL_FEATURES), np.nan) if keep_empty else str(error)
     except InputError as error:
         return str(error)

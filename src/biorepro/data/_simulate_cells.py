@@ -63,14 +63,14 @@ def _add_white_cell(density: np.ndarray, kind: CellType, rng: np.random.Generato
     body = _blob(centre, radius, rng)
 
     lobes = rng.choice(kind.lobes)
-    lobe_radius = radius * (kind.nucleus_share * rng.lognormal(0, 0.14) / lobes) ** 0.5
+    lobe_radius = radius * (kind.nucleus_share * rng.lognormal(0, 0.16) / lobes) ** 0.5
     distance = (radius - lobe_radius) * (0.3 if lobes == 1 else 0.8)
     angles = rng.uniform(0, 2 * np.pi) + np.arange(lobes) * min(2, 5.4 / lobes)
     offsets = distance * np.column_stack([np.cos(angles), np.sin(angles)])
     nucleus = np.any([_blob(centre + offset, lobe_radius, rng) for offset in offsets], axis=0)
 
     grain = 3 * cv2.GaussianBlur(rng.normal(size=(HEIGHT, WIDTH)), (0, 0), 0.9)[..., None]
-    cytoplasm = kind.cytoplasm * rng.lognormal(0, 0.1, 3)
+    cytoplasm = kind.cytoplasm * rng.lognormal(0, 0.12, 3)
     density[body] = cytoplasm * (1 + kind.granules * rng.lognormal(0, 0.35) * grain[body])
     density[nucleus] = NUCLEUS * rng.lognormal(0, 0.07, 3) * (1 + 0.1 * grain[nucleus])
 

@@ -5,22 +5,36 @@ from itertools import product
 import cv2
 import numpy as np
 
-from biorepro.features._segment import DISK, SIDE, Cell, find_cell, outer_contours
+from biorepro.features._segment import DISK, SIDE, Cell, find_cell, outer_contours, ring_around
 
 REGIONS = ("nucleus", "cytoplasm", "ring")
 COLOURS = ("density", "pinkness", "blueness", "red_share", "green_share", "blue_share")
-GRAINS = {"fine": 0.8, "medium": 1.6, "coarse": 3.2}  # widths of Gaussians, in patch pixels
-PALE_LIMITS = (50, 70, 85)
+LEVELS = ("low", "median", "high")  # the 10th, 50th and 90th percentiles
+STATISTICS = (*LEVELS, "spread")
+GRAINS = {"fine": 1.6, "coarse": 3.2}  # widths of Gaussians, in patch pixels
+DARK_LIMITS = (50, 70, 85)  # in percent of the darkest stain in the cell
 
-COLOUR_FEATURES = (
-    *map("_".join, product(REGIONS, COLOURS, ("median", "high", "spread"))),
-    *(f"contrast_{colour}" for colour in ("density", "red_share", "green_share", "blue_share")),
+# Left out are the summaries that follow the batch of stain more than the kind of cell, such as the
+# hue of the nucleus: a nearest-neighbour method weighs every column alike.
+SUMMARIES = (
+    *product(["nucleus"], ["density", "blueness", "blue_share"], LEVELS),
+    *product(["nucleus"], COLOURS[:4], ["spread"]),
+    *product(["cytoplasm"], COLOURS, LEVELS),
+    *product(["ring"], COLOURS, ["median", "high"]),
+    *product(["ring"], COLOURS[:4], ["spread"]),
 )
+_KEPT = [list(product(REGIONS, COLOURS, STATISTICS)).index(summary) for summary in SUMMARIES]
+
+COLOUR_FEATURES = (*map("_".join, SUMMARIES), *(f"contrast_{colour}" for colour in COLOURS))
 FORM_FEATURES = (
     *(f"nucleus_{name}" for name in ("solidity", "roundness", "compactness", "thickness")),
     "nucleus_to_cell",
-    *(f"dark_share_{limit}" for limit in PALE_LIMITS),
     *(f"{part}_size" for part in ("nucleus", "hull", "cytoplasm", "cell")),
+    "lobe_width",
+    *(f"dark_{measure}_{limit}" for measure in ("share", "size") for limit in DARK_LIMITS),
+    "nucleus_stain_mass",
+    "cell_stain_mass",
+    "chromatin_dispersal",
     *(f"{part}_{grain}_texture" for grain in GRAINS for part in ("nucleus", "cytoplasm")),
 )
 CELL_FEATURES = COLOUR_FEATURES + FORM_FEATURES
@@ -28,7 +42,7 @@ CELL_VIEWS = (range(len(COLOUR_FEATURES)), range(len(COLOUR_FEATURES), len(CELL_
 
 
 def measure_cell(image: np.ndarray) -> np.ndarray:
-    """Find the largest white cell in a photograph of a stained smear, and measure it.
+    """Find the white cell in a photograph of a stained smear, and measure it.
 
     Parameters
     ----------
@@ -64,16 +78,17 @@ def measure_cell(image: np.ndarray) -> np.ndarray:
             f"Expected a uint8 array of shape (height, width, 3), got {image.dtype} {image.shape}."
         )
     cell = find_cell(image)
-    margin = cv2.dilate(cell.nucleus, DISK[3])
+    margin: np.ndarray = cv2.dilate(cell.nucleus, DISK[3])
     interior = _first_usable(cv2.erode(cell.body, DISK[5]), cell.body)
     cytoplasm = _first_usable(interior & ~margin, cell.body & ~cell.nucleus, cell.body)
     # The ring needs no outline of the cell, so it holds where pale cytoplasm was missed.
-    ring = _first_usable(cv2.dilate(cell.nucleus, DISK[9]) & ~margin & cell.visible, cytoplasm)
+    ring = _first_usable(ring_around(cell.nucleus) & cell.visible, cytoplasm)
     smooth = cv2.GaussianBlur(cell.density, (3, 3), 0.7)
     return np.concatenate(
         [
             _colour(smooth, [cell.nucleus, cytoplasm, ring]),
-            _shape(cell, smooth[..., 0][interior > 0]),
+            _shape(cell),
+            _stain(cell, smooth[..., 0], interior),
             _texture(cell, cytoplasm),
         ],
         dtype=np.float64,
@@ -98,11 +113,11 @@ def _colour(density: np.ndarray, regions: list[np.ndarray]) -> np.ndarray:
         percentiles.append(colours[:, [len(red) * tenth // 10 for tenth in (1, 5, 9)]])
     low, median, high = np.transpose(percentiles, (2, 0, 1))
     nucleus, cytoplasm, _ = median
-    contrast = [cytoplasm[0] / (abs(nucleus[0]) + 0.05), *(cytoplasm - nucleus)[3:]]
-    return np.append(np.stack([median, high, high - low], axis=-1), contrast)
+    contrast = [*cytoplasm[:3] / (abs(nucleus[0]) + 0.05), *(cytoplasm - nucleus)[3:]]
+    return np.append(np.stack([low, median, high, high - low], axis=-1).take(_KEPT), contrast)
 
 
-def _shape(cell: Cell, stain: np.ndarray) -> list[float]:
+def _shape(cell: Cell) -> list[float]:
     """Describe how lobed the nucleus is, how much of the cell it fills, and their sizes."""
     area, cell_area = cv2.countNonZero(cell.nucleus), cv2.countNonZero(cell.body)
     lobes = outer_contours(cell.nucleus)
@@ -112,23 +127,33 @@ def _shape(cell: Cell, stain: np.ndarray) -> list[float]:
     perimeter = sum(cv2.arcLength(lobe, True) + np.pi for lobe in lobes)
     moments = cv2.moments(cell.nucleus, True)
     depth = cv2.distanceTransform(cell.nucleus, cv2.DIST_L2, 3)
-    darkest = np.sort(stain)[len(stain) * 95 // 100]
     return [
         area / hull_area,
         4 * np.pi * area / perimeter**2,
         area**2 / (2 * np.pi * (moments["mu20"] + moments["mu02"]) + area),
         cv2.mean(depth, cell.nucleus)[0] / (area / np.pi) ** 0.5,
         area / cell_area,
-        *(np.count_nonzero(stain > darkest * limit / 100) / len(stain) for limit in PALE_LIMITS),
         *(part**0.5 * cell.pixel_size for part in (area, hull_area, cell_area - area, cell_area)),
+        2 * depth.max() * cell.pixel_size,
     ]
+
+
+def _stain(cell: Cell, red: np.ndarray, interior: np.ndarray) -> list[float]:
+    """Describe how much nuclear dye the cell holds, and how densely it is packed."""
+    inside = np.sort(red[interior > 0])
+    limits = inside[len(inside) * 95 // 100] * np.divide(DARK_LIMITS, 100)
+    dark = len(inside) - np.searchsorted(inside, limits)
+    chromatin = np.maximum(red[cell.nucleus > 0], 0.05)
+    areas = [*dark, chromatin.sum(), np.abs(inside).sum(), len(chromatin) / chromatin.mean()]
+    return [*dark / len(inside), *np.sqrt(areas) * cell.pixel_size]
 
 
 def _texture(cell: Cell, cytoplasm: np.ndarray) -> list[float]:
     """Give the log amplitude of the chromatin's and the granules' pattern, band by band."""
     nucleus = _first_usable(cv2.erode(cell.nucleus, DISK[5]), cell.nucleus)
     amplitudes = []
-    sharper = green = cv2.extractChannel(cell.density, 1)
+    green = cv2.extractChannel(cell.density, 1)
+    sharper = cv2.GaussianBlur(green, (0, 0), 0.8)  # anything finer depends on the camera
     for width in GRAINS.values():
         blurred = cv2.GaussianBlur(green, (0, 0), width)
         band = cv2.absdiff(sharper, blurred)
