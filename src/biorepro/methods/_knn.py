@@ -57,16 +57,24 @@ class KNNClassifier(ColumnClassifier):
         points, queries, nominal = self.points_, self._scale(X), self.columns_.n_levels > 0
         point_sketch, point_norms = _sketch(points)
         query_sketch, query_norms = _sketch(queries)
-        query_sketch *= -2
+        left = np.column_stack([-2 * query_sketch, np.ones_like(query_norms)])
+        right = np.column_stack([point_sketch, point_norms]).T
         k = min(int(self.n_neighbors), len(points))
         votes = np.full((len(X), self.n_classes_), 1 / len(points))
         products = np.empty((min(len(X), _BLOCK_QUERIES), len(points)), dtype=np.float32)
         for start in range(0, len(X), _BLOCK_QUERIES):
             part = slice(start, start + _BLOCK_QUERIES)
-            block = query_sketch[part]
-            np.matmul(block, point_sketch.T, out=products[: len(block)])
-            bounds = products, query_norms[part], point_norms
-            _add_votes(votes[part], queries[part], points, self.labels_, nominal, k, *bounds)
+            np.matmul(left[part], right, out=products[: len(X) - start])
+            _add_votes(
+                votes[part],
+                queries[part],
+                points,
+                self.labels_,
+                nominal,
+                k,
+                products,
+                query_norms[part],
+            )
         return votes / votes.sum(axis=1, keepdims=True)
 
 
@@ -82,7 +90,7 @@ def _sketch(scaled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     sketch.clip(-100, 100, out=sketch)
     if has_gaps(sketch):
         sketch[np.isnan(sketch)] = 0
-    slack = 2 * (sketch.shape[1] + 4) * np.finfo(np.float32).eps
+    slack = 2 * (scaled.shape[1] + 4) * np.finfo(np.float32).eps
     return sketch, np.einsum("ij,ij->i", sketch, sketch) * (1 - slack)
 
 
@@ -96,39 +104,56 @@ def _add_votes(
     k: int,
     products: np.ndarray,
     query_norms: np.ndarray,
-    point_norms: np.ndarray,
 ) -> None:
-    nearest, distances = np.empty(k), np.empty(len(points))
-    measured = np.empty(len(points), dtype=np.intp)
+    best, best_rows = np.empty(k), np.empty(k, dtype=np.intp)
+    distances, measured = np.empty(len(points)), np.empty(len(points), dtype=np.intp)
     for i in range(len(queries)):
-        for place in range(k):
-            nearest[place] = np.inf
-        count, limit = 0, np.inf
+        # The k rows with the lowest bounds give a radius that holds all the neighbours.
+        bounds, limit, radius = products[i], np.inf, 0.0
+        best[:] = limit
         for row in range(len(points)):
-            if products[i, row] + point_norms[row] > limit:
-                continue
-            distance, radius = 0.0, nearest[k - 1]
-            for j in range(len(nominal)):
-                a, b = queries[i, j], points[row, j]
-                difference = a - b
-                if nominal[j]:
-                    difference = 0.0 if a == b else 1.0
-                elif np.isnan(difference):
-                    known = b if np.isnan(a) else a
-                    difference = 1.0 if np.isnan(known) else max(known, 1 - known)
-                distance += difference * difference
-                if distance > radius:
-                    break
-            if distance > radius:
-                continue
-            measured[count], distances[count] = row, distance
-            count += 1
-            place = k - 1
-            while place > 0 and nearest[place - 1] > distance:
-                nearest[place] = nearest[place - 1]
-                place -= 1
-            nearest[place] = distance
-            limit = nearest[k - 1] - query_norms[i]
+            if bounds[row] < limit:
+                limit = _keep(best, best_rows, np.float64(bounds[row]), row)
+        for seed in best_rows:
+            radius = max(radius, _distance(queries[i], points[seed], nominal, np.inf))
+
+        best[:], count, limit = radius, 0, radius - query_norms[i]
+        for row in range(len(points)):
+            if bounds[row] <= limit:
+                distance = _distance(queries[i], points[row], nominal, radius)
+                if distance <= radius:
+                    distances[count], measured[count], count = distance, row, count + 1
+                    radius = _keep(best, best_rows, distance, row)
+                    limit = radius - query_norms[i]
         for place in range(count):
-            if distances[place] <= nearest[k - 1]:
+            if distances[place] <= radius:
                 votes[i, labels[measured[place]]] += 1
+
+
+@njit
+def _keep(best: np.ndarray, best_rows: np.ndarray, value: float, row: int) -> float:
+    """Drop the last of the sorted `best` for `value`, and return the new last."""
+    place = len(best) - 1
+    while place > 0 and best[place - 1] > value:
+        best[place], best_rows[place] = best[place - 1], best_rows[place - 1]
+        place -= 1
+    best[place], best_rows[place] = value, row
+    return best[-1]
+
+
+@njit
+def _distance(query: np.ndarray, point: np.ndarray, nominal: np.ndarray, radius: float) -> float:
+    """Sum the squared differences in column order, as ties depend on it. Give up past `radius`."""
+    distance = 0.0
+    for j in range(len(nominal)):
+        a, b = query[j], point[j]
+        difference = a - b
+        if nominal[j]:
+            difference = 0.0 if a == b else 1.0
+        elif np.isnan(difference):
+            known = b if np.isnan(a) else a
+            difference = 1.0 if np.isnan(known) else max(known, 1 - known)
+        distance += difference * difference
+        if distance > radius:
+            break
+    return distance

@@ -222,9 +222,9 @@ class SelfLabelledClassifier(ColumnClassifier):
         if isinstance(self.random_state, Integral):
             settings = clone(self).set_params(unlabeled=None)
             key = settings, X, y, vars(self.columns_), self.n_classes_
-            vars(self).update(shared(key, lambda: self._learn(task)))
+            self.__dict__.update(shared(key, lambda: self._learn(task)))
         else:
-            vars(self).update(self._learn(task))
+            self.__dict__.update(self._learn(task))
         return self
 
     def _proba(self, X: np.ndarray) -> np.ndarray:

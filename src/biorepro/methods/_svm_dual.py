@@ -12,10 +12,9 @@ import numpy as np
 from numba import njit
 from sklearn.exceptions import ConvergenceWarning
 
-TOLERANCE = 1e-3  # on the residuals, as in Weka and LIBSVM
+_TOLERANCE = 1e-3  # on the residuals, as in Weka and LIBSVM
 _BATCH = 64  # the fewest rows that enter a working set from each side
-_MAX_DIRECT = 256  # a working set with more entering rows is split again
-_MAX_FREE = 1024  # rows on the margin in a working set, which bounds its Gram matrix
+_MAX_DIRECT = 256  # a working set that is this much larger than its margin needs is split again
 _MAX_STEPS = 100_000_000
 
 
@@ -29,7 +28,7 @@ def solve_dual(
     dual = np.zeros(len(X))
     low, high = np.minimum(signs * cost, 0.0), np.maximum(signs * cost, 0.0)
     optimise = _optimise_pairs if is_gram else _optimise
-    if optimise(X, signs.copy(), dual, low, high, TOLERANCE, _MAX_STEPS) >= _MAX_STEPS:
+    if optimise(X, signs.copy(), dual, low, high, _TOLERANCE, _MAX_STEPS) >= _MAX_STEPS:
         warnings.warn("SMO did not converge. Lower C.", ConvergenceWarning, stacklevel=2)
     scores = X @ dual if is_gram else X @ (dual @ X)
     residuals = signs - scores
@@ -54,7 +53,6 @@ def _optimise(
     The work is done on a working set at a time: the rows on the margin and the worst offenders.
     A large set is split in the same way, so memory is linear in the rows and few passes see all.
     """
-    batch = max(_BATCH, len(X) // 16)
     steps = 0
     while steps < max_steps:
         rising = np.where(dual < high, residuals, -np.inf)
@@ -62,14 +60,16 @@ def _optimise(
         worst = rising.max() - falling.min()
         if worst < gap:
             break
-        free = np.flatnonzero((low < dual) & (dual < high))[: max(_MAX_FREE, batch)]
+        # Few more rows than columns can be on the margin in the end. The cap bounds the memory.
+        free = np.flatnonzero((low < dual) & (dual < high))[: _BATCH + 2 * X.shape[1]]
+        batch = max(_BATCH, len(X) // 16, len(free) // 2)
         chosen = np.zeros(len(X), dtype=bool)
         chosen[free] = chosen[_least(-rising, batch)] = chosen[_least(falling, batch)] = True
         rows = np.flatnonzero(chosen)
         block, moved = X[rows], dual[rows]
         # The working set will change, so it is not worth solving far beyond the present gap.
         problem = residuals[rows], moved, low[rows], high[rows], max(gap / 2, worst / 10)
-        if len(rows) - len(free) > _MAX_DIRECT:
+        if len(rows) > 2 * len(free) + _MAX_DIRECT:
             steps += _optimise(block, *problem, max_steps - steps)
         else:
             steps += _optimise_pairs(block @ block.T, *problem, max_steps - steps)
