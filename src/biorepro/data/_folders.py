@@ -262,6 +262,10 @@ class FolderSource(Source):
             if found := sorted({folder_at(entry.name, depth) for entry in entries} - {""}):
                 reason = "each is taken for a patient, whose files stay together (see `folders`)"
                 notes.append(Note("reinterpreted", f"subfolders {some(found)}", reason, len(found)))
+        if not self.group and self.patient_pattern:
+            named = [e.name for e in entries if listing.patient_in(e.name, self.patient_pattern)]
+            reason = "their names give the patient (see `patient_pattern`)"
+            notes += note_files(named, reason, "reinterpreted")
         return [replace(e, label="") if is_unlabeled(e.label) else e for e in entries], notes
 
     def _from_path(self, folder: Path, name: str) -> Entry:

@@ -93,9 +93,9 @@ def find_sheets(folder: Path, names: Sequence[str], index: FileIndex) -> list[st
             return False  # it is counted with the other files that are not samples
         if (column := file_column(grid, index)) is None:
             return False
-        found = {file for cell in grid.column(column) for file in index.find(cell)}
+        # A spectrum's counts may be the names of numbered files, too.
         numbers = all(re.fullmatch(r"[-+\d.,eE]+", cell) for cell in grid.cells[-1])
-        return not numbers or 2 * len(found) > len(grid.rows)
+        return not numbers or is_identifier_name(column)
 
     return [n for n in names if "/" not in n and split_suffix(n)[1] in SUFFIXES and is_sheet(n)]
 

@@ -1,11 +1,11 @@
 """A folder of mass spectra."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from tqdm import tqdm
@@ -21,13 +21,13 @@ from biorepro.features._spectra import (
     Spectrum,
     align_spectra,
     bin_spectra,
-    choose_bin_width,
-    is_profile,
+    choose_bins,
     sample_spectrum,
 )
 
 ALIGNMENTS = ("intersect", "bin")
 MAX_VALUES = 250_000_000  # in the matrix: 2 GB
+LONGEST_USUAL = 1_000_000  # points in a spectrum
 ENOUGH_SHARED = 0.5  # of a typical spectrum's points or range
 MANY_LACKING = 0.1  # of a study's m/z values
 
@@ -74,11 +74,14 @@ class SpectraSource(FolderSource):
         default="intersect",
         metadata={
             "help": "intersect: keep the m/z values that all spectra have. "
-            "bin: sum into bins, and scale by total ion current."
+            "bin: put them into bins, and scale by total ion current."
         },
     )
     bin_width: float | None = field(
         default=None, metadata={"help": "In m/z. If it is not set, the spectra's spacing decides."}
+    )
+    peak_lists: bool | None = field(
+        default=None, metadata={"help": "For bins: true for lists of peaks, false for profiles."}
     )
 
     @classmethod
@@ -99,7 +102,7 @@ class SpectraSource(FolderSource):
             shared = mz if shared is None else np.intersect1d(shared, mz, assume_unique=True)
             if len(shared) < ENOUGH_SHARED * np.median(reader.sizes[:100]):
                 source.align = "bin"
-                source.bin_width = choose_bin_width(_some_spectra(reader.paths))
+                source.bin_width, source.peak_lists = choose_bins([*_some_spectra(reader.paths)])
                 break
         return source
 
@@ -109,29 +112,35 @@ class SpectraSource(FolderSource):
         reader = _Reader(paths, n_jobs)
         if layout:
             return _measure_new(reader, names, layout)
-        if self.align not in ALIGNMENTS:
-            raise InputError(f'align cannot be "{self.align}". {suggest(self.align, ALIGNMENTS)}')
-        width = None
-        if self.align == "bin":
-            width = self.bin_width
-            width = choose_bin_width(_some_spectra(paths)) if width is None else width
-        self._check_size(paths, width)
-        axis, X = align_spectra(reader) if width is None else _bin(reader, width, None)
+        bins = self._bins(paths)
+        self._check_size(paths, bins)
+        axis, X = _align(reader, bins)
         notes = reader.notes(names)
         if reader.rows:
-            notes += self._describe_axis(axis, width, reader, names)
+            notes += self._describe_axis(axis, bins.get("width"), reader, names)
             blank = [names[i] for i, row in zip(reader.rows, X, strict=True) if not row.any()]
             notes += note_files(blank, "every intensity that is kept is zero", "flagged")
         values = axis.tolist()
-        layout = Layout(features=list(map(repr, values)), axis=values, recipe={"bin_width": width})
+        layout = Layout(features=list(map(repr, values)), axis=values, recipe=bins)
         return Measured(X=X, layout=layout, unreadable=reader.unreadable, notes=notes)
 
-    def _check_size(self, paths: list[Path], width: float | None) -> None:
+    def _bins(self, paths: list[Path]) -> dict[str, Any]:
+        """Give the options for `bin_spectra`, or none if the spectra are intersected."""
+        if self.align not in ALIGNMENTS:
+            raise InputError(f'align cannot be "{self.align}". {suggest(self.align, ALIGNMENTS)}')
+        if self.align == "intersect":
+            return {}
+        width, peak_lists = choose_bins([*_some_spectra(paths)])
+        return {
+            "width": width if self.bin_width is None else self.bin_width,
+            "peak_lists": peak_lists if self.peak_lists is None else self.peak_lists,
+        }
+
+    def _check_size(self, paths: list[Path], bins: dict[str, Any]) -> None:
         """Refuse a matrix that is too large, judging by a few files before all are read."""
-        if len(paths) * 1_000_000 <= MAX_VALUES:
+        if len(paths) * LONGEST_USUAL <= MAX_VALUES:
             return
-        few = _some_spectra(paths)
-        axis, _ = align_spectra(few) if width is None else _bin(few, width, None)
+        axis, _ = _align(_some_spectra(paths), bins)
         if len(paths) * len(axis) > MAX_VALUES:
             raise InputError(
                 f"{self.path}: {len(paths):,} spectra of {len(axis):,} m/z values are over the "
@@ -152,7 +161,7 @@ class SpectraSource(FolderSource):
 
         ranges = np.array(reader.ranges)
         low, high = np.median(ranges, axis=0)
-        if len(axis) * width < ENOUGH_SHARED * (high - low):
+        if len(axis) < max(2, ENOUGH_SHARED * (high - low) / width):
             overlap = np.minimum(ranges[:, 1], high) - np.maximum(ranges[:, 0], low)
             worst = np.flatnonzero(overlap <= overlap.min() + 0.05 * (high - low))
             raise InputError(
@@ -161,7 +170,7 @@ class SpectraSource(FolderSource):
                 f"and the bin width of {width:g}."
             )
         reason = (
-            f"they are summed into {len(axis):,} bins of {width:g} from m/z {axis[0]:g} to "
+            f"they are put into {len(axis):,} bins of {width:g} from m/z {axis[0]:g} to "
             f"{axis[-1]:g}, and scaled by total ion current"
         )
         return [Note("reinterpreted", "the spectra", reason)]
@@ -173,28 +182,27 @@ def _some_spectra(paths: list[Path]) -> Iterator[Spectrum]:
     return islice(_Reader([path for i in range(step) for path in paths[i::step]][:200]), 9)
 
 
-def _bin(
-    spectra: "_Reader | Iterator[Spectrum] | list[Spectrum]", width: float, axis: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray]:
+def _align(spectra: Iterable[Spectrum], bins: dict[str, Any]) -> tuple[np.ndarray, np.ndarray]:
+    if not bins:
+        return align_spectra(spectra)
     try:
-        return bin_spectra(spectra, width=width, axis=axis)
+        return bin_spectra(spectra, **bins)
     except ValueError as error:
         raise InputError(f"bin_width: {error}") from error
 
 
 def _measure_new(reader: _Reader, names: list[str], layout: Layout) -> Measured:
-    axis, width = np.array(layout.axis), layout.recipe["bin_width"]
+    axis, bins = np.array(layout.axis), layout.recipe
     rows, doubts, lacks = [], {}, {}
     for mz, intensity in reader:
         i = reader.rows[-1]
-        if width is None:
+        if not bins:
             row = sample_spectrum((mz, intensity), axis)
             n_lacking = int(np.isnan(row).sum())
         else:
-            near = (mz > axis[0] - width) & (mz < axis[-1] + width)
-            row = _bin([(mz[near], intensity[near])], width, axis)[1][0] if near.any() else axis * 0
-            outside = (axis < mz[0]) | (axis > mz[-1])
-            n_lacking = int(outside.sum()) if is_profile((mz, intensity)) else 0
+            row = _align([(mz, intensity)], bins | {"axis": axis})[1][0]
+            outside = (axis < mz[0] - bins["width"]) | (axis > mz[-1] + bins["width"])
+            n_lacking = 0 if bins["peak_lists"] else int(outside.sum())
         if not (row := np.nan_to_num(row)).any():
             reader.unreadable[i] = "it has no signal at any of the study's m/z values"
             continue

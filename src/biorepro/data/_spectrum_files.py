@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import logging
 import re
 from itertools import islice
 from pathlib import Path
@@ -14,6 +15,7 @@ from biorepro.features._spectra import Spectrum
 SUFFIXES = (".txt", ".csv", ".tsv", ".tab", ".dat", ".asc", ".xy", ".mzml")
 MAX_BYTES = 200_000_000
 MAX_TITLE_LINES = 1000
+LONG = 1_000_000  # bytes: files that are worth loading Numba for
 # pymzml downloads any vocabulary that it does not ship, so never let a file choose the version.
 SHIPPED_VOCABULARY = "4.1.79"
 
@@ -94,6 +96,8 @@ def _read_text(data: bytes, threads: bool) -> Spectrum:
         comma = False
 
     n_columns = len(_cells(first, mark))
+    if mark != b" " and re.match(_NUMBER + re.escape(mark), header):
+        start = data.rfind(header, 0, start)  # no header, but a damaged first line
     columns = _choose_columns(_cells(header, mark), n_columns)
     try:
         table = _parse_regular(memoryview(data)[start:end], mark, comma, n_columns, threads)
@@ -126,6 +130,13 @@ def _parse_regular(
     body: memoryview, mark: bytes, comma: bool, n_columns: int, threads: bool
 ) -> list[np.ndarray]:
     """Parse at full speed lines that are all alike. Any other line raises ValueError."""
+    point = b"," if comma else b"."
+    if len(body) > LONG and n_columns == 2:
+        from biorepro.data._decimals import parse_decimals
+
+        if (columns := parse_decimals(body, mark, point)) is not None:
+            return list(columns)
+
     import pyarrow as pa
     from pyarrow import csv
 
@@ -137,7 +148,7 @@ def _parse_regular(
         csv.ConvertOptions(
             column_types=dict.fromkeys(names, pa.float64()),
             null_values=[],
-            decimal_point="," if comma else ".",
+            decimal_point=point.decode(),
         ),
     )
     # Unlike `to_numpy`, this does not import pandas.
@@ -164,6 +175,7 @@ def _parse_lines(body: bytes, mark: bytes, n_columns: int, first: int) -> list[n
 def _read_mzml(path: Path) -> list[Spectrum]:
     import pymzml
 
+    logging.getLogger("pymzml").setLevel(logging.ERROR)  # it warns of an index that we never use
     scans = []
     try:
         with pymzml.run.Reader(str(path), obo_version=SHIPPED_VOCABULARY) as run:

@@ -1,7 +1,7 @@
 """Put spectra on one m/z axis. They are taken one at a time, so any iterable will do."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -39,8 +39,9 @@ def align_spectra(spectra: Iterable[Spectrum]) -> tuple[np.ndarray, np.ndarray]:
     for mz, intensity in map(_checked, spectra):
         if not rows:
             axis = mz
-        at = np.searchsorted(mz, axis)
-        has = mz.take(at, mode="clip") == axis
+        # Unlike `searchsorted`, `interp` goes on from its last match, and so runs in linear time.
+        at = np.interp(axis, mz, np.arange(len(mz), dtype=np.float64)).astype(np.intp)
+        has = mz[at] == axis
         axis = axis[has]
         rows.append((has, intensity[at[has]]))
 
@@ -54,13 +55,16 @@ def align_spectra(spectra: Iterable[Spectrum]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def bin_spectra(
-    spectra: Iterable[Spectrum], *, width: float, axis: np.ndarray | None = None
+    spectra: Iterable[Spectrum],
+    *,
+    width: float,
+    peak_lists: bool = False,
+    axis: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Sum spectra into bins, and scale each by its total ion current to a mean of 1.
+    """Put spectra into bins, and scale each by its total ion current to a mean of 1.
 
     A point is shared between the two nearest bin centres, so a small shift in calibration makes
-    a small change. Profile spectra keep the range that all of them cover, since the range of an
-    acquisition could give a class away. Peak lists keep all their peaks.
+    a small change.
 
     Parameters
     ----------
@@ -68,6 +72,10 @@ def bin_spectra(
         Two arrays of equal length each, with `mz` strictly increasing.
     width : float
         The distance between bin centres, in m/z.
+    peak_lists : bool
+        Lists of peaks are summed, over the range that any of them covers. Profile spectra are
+        averaged, over the range that all cover, so that neither the spacing nor the range of an
+        acquisition can give a class away.
     axis : array of shape (n_features,), optional
         The centres that an earlier call with this width returned, to bin new spectra alike.
 
@@ -78,32 +86,34 @@ def bin_spectra(
 
     Examples
     --------
-    >>> axis, X = bin_spectra([([10, 12], [1, 2]), ([10.5, 12], [40, 20])], width=1)
+    >>> peaks = [([10, 12], [1, 2]), ([10.5, 12], [40, 20])]
+    >>> axis, X = bin_spectra(peaks, width=1, peak_lists=True)
     >>> axis.tolist(), X.tolist()
     ([10.0, 11.0, 12.0], [[1.0, 0.0, 2.0], [1.0, 1.0, 1.0]])
     """
     if not 0 < width < math.inf:
         raise ValueError(f"The bin width must be above 0, and is {width}.")
-    starts, rows, n_profiles = [], [], 0
+    starts, rows = [], []
     for mz, intensity in map(_checked, spectra):
-        n_profiles += is_profile((mz, intensity))
-        start = math.floor(mz[0] / width)
         _check_bins((mz[-1] - mz[0]) / width, width)
-        position = np.maximum(mz / width - start, 0)
-        left, size = position.astype(np.intp), math.ceil(position[-1]) + 1
-        share = intensity * (position - left)
-        row = np.bincount(left, intensity - share, size)
-        rows.append(row + np.bincount(left + 1, share, size)[:size])
+        start = math.floor(mz[0] / width)
+        position = mz / width - start
+        row = _share_out(position, intensity)
+        if not peak_lists:
+            weights = _share_out(position, np.ones(len(mz)))
+            between = np.interp(np.arange(len(row)), position, intensity)
+            row = np.divide(row, weights, out=between, where=weights > 0)
+        rows.append(row)
         starts.append(start)
 
     stops = [start + len(row) for start, row in zip(starts, rows, strict=True)]
     if axis is not None:
         low = round(axis[0] / width)
         high = low + len(axis)
-    elif 2 * n_profiles > len(rows):
-        low, high = max(starts) + 2, min(stops) - 2  # the outer bins are only partly covered
-    else:
+    elif peak_lists or not rows:
         low, high = min(starts, default=0), max(stops, default=0)
+    else:
+        low, high = max(starts) + 1, min(stops) - 1  # the outer centres may lie beyond the points
     _check_bins(high - low, width)
     X = np.zeros((len(rows), max(high - low, 0)))
     for out, start, stop, row in zip(X, starts, stops, rows, strict=True):
@@ -111,6 +121,13 @@ def bin_spectra(
         if first < last and (kept := row[first - start : last - start]).any():
             out[first - low : last - low] = kept * (len(out) / np.abs(kept).sum())
     return np.round(np.arange(low, high) * float(width), 10), X
+
+
+def _share_out(position: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Add each value to the whole numbers on either side of its position, more to the nearer."""
+    left, size = position.astype(np.intp), math.ceil(position[-1]) + 1
+    share = values * (position - left)
+    return np.bincount(left, values - share, size) + np.bincount(left + 1, share, size)[:size]
 
 
 def sample_spectrum(spectrum: Spectrum, axis: np.ndarray) -> np.ndarray:
@@ -125,7 +142,7 @@ def sample_spectrum(spectrum: Spectrum, axis: np.ndarray) -> np.ndarray:
     return np.where(np.isclose(mz[nearest], axis, rtol=1e-7, atol=0), intensity[nearest], np.nan)
 
 
-def is_profile(spectrum: Spectrum) -> bool:
+def _is_profile(spectrum: Spectrum) -> bool:
     """Tell a sampled curve, whose points are evenly spaced or follow on, from a list of peaks."""
     step = slice(max(len(spectrum[0]) // 2 - 2000, 0), len(spectrum[0]) // 2 + 2000)
     gaps, heights = np.diff(spectrum[0][step]), spectrum[1][step]
@@ -135,16 +152,16 @@ def is_profile(spectrum: Spectrum) -> bool:
     return bool(even or np.diff(heights).var() < heights.var())
 
 
-def choose_bin_width(spectra: Iterable[Spectrum]) -> float:
-    """Choose a width that leaves no bin of a profile spectrum without points."""
-
-    def width(spectrum: Spectrum) -> float:
-        mz = spectrum[0]
-        if not is_profile(spectrum):
-            return (mz[-1] - mz[0]) / PEAK_LIST_BINS
-        return max(2 * np.quantile(np.diff(mz), 0.95), (mz[-1] - mz[0]) / MOST_CHOSEN_BINS)
-
-    return float(f"{np.median([width(spectrum) for spectrum in spectra] or 0):.2g}") or 1.0
+def choose_bins(spectra: Sequence[Spectrum]) -> tuple[float, bool]:
+    """Choose `width` and `peak_lists` for `bin_spectra` from a few spectra."""
+    profiles = [spectrum[0] for spectrum in spectra if _is_profile(spectrum)]
+    span = np.median([mz[-1] - mz[0] for mz, _ in spectra] or 0)
+    if peak_lists := 2 * len(profiles) <= len(spectra):
+        width = span / PEAK_LIST_BINS
+    else:
+        gap = np.median([np.quantile(np.diff(mz), 0.95) for mz in profiles])
+        width = max(2 * gap, span / MOST_CHOSEN_BINS)
+    return float(f"{width:.2g}") or 1.0, peak_lists
 
 
 def _checked(spectrum: Spectrum) -> Spectrum:
