@@ -1,12 +1,14 @@
 """Read a folder of cell photographs into measurements."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
 
 from biorepro._errors import InputError
+from biorepro._workers import count_workers, map_in_workers
 from biorepro.data._dataset import Dataset, Layout
 from biorepro.data._folders import FolderSource, Measured
 from biorepro.data._listing import note_files
@@ -36,7 +38,6 @@ class ImageSource(FolderSource):
     def measure(
         self, paths: list[Path], names: list[str], layout: Layout | None, n_jobs: int
     ) -> Measured:
-        from joblib import Parallel, delayed, effective_n_jobs
         from tqdm import tqdm
 
         from biorepro.features._cells import CELL_FEATURES, CELL_VIEWS
@@ -44,11 +45,9 @@ class ImageSource(FolderSource):
         own = Layout(features=list(CELL_FEATURES), views=[list(view) for view in CELL_VIEWS])
         if layout and layout.features != own.features:
             raise InputError("The model was fitted to other cell measurements. Run `dvc repro`.")
-        workers = min(effective_n_jobs(n_jobs), 1 + len(paths) // FILES_PER_WORKER)
+        workers = count_workers(n_jobs, 1 + len(paths) // FILES_PER_WORKER)
         keep_empty = self.keep_empty and layout is None  # a prediction from nothing is a guess
-        tasks = Parallel(workers, return_as="generator")(
-            delayed(_measure_file)(path, keep_empty) for path in paths
-        )
+        tasks = map_in_workers(partial(_measure_file, keep_empty=keep_empty), paths, workers)
         results = list(tqdm(tasks, "Measuring cells", len(paths), leave=False, disable=None))
         rows = [result for result in results if not isinstance(result, str)]
         empty = [

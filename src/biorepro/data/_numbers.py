@@ -110,15 +110,15 @@ class Column:
             raise self._error(
                 np.flatnonzero(np.isinf(self.values)),
                 ("is not a number", "are not numbers"),
-                "Correct them, or drop the column. Or, in the study file, list that text under "
-                "`missing` or the column under `nominal`.",
+                "Correct them, or use --missing TEXT, --nominal COL or --drop COL "
+                "(keys of the same names in a study file).",
             )
         if self.unclear:
             raise self._error(
                 self.unclear,
                 ("is ambiguous", "are ambiguous"),
                 "The mark may be a decimal mark or a thousands separator: save the numbers without "
-                "separators, or set `decimal` in the study file.",
+                "separators, or use --decimal (`decimal` in a study file).",
             )
         return self.values
 

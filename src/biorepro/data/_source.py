@@ -18,6 +18,10 @@ class Hints:
     batch: list[str] = field(default_factory=list)
     drop: list[str] = field(default_factory=list)
     exclude: list[str] = field(default_factory=list)
+    keep: list[str] = field(default_factory=list)
+    nominal: list[str] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)
+    decimal: str | None = None
     sheet: str | None = None  # a workbook's worksheet, or the path of a folder's sample sheet
     test: str | None = None  # "COLUMN=VALUE", or the path of a second table or folder
 

@@ -98,6 +98,10 @@ class TableSource(Source):
             batch=list(hints.batch),
             drop=dict.fromkeys(hints.drop, _ASKED),
             exclude=list(hints.exclude),
+            keep=list(hints.keep),
+            nominal=list(hints.nominal),
+            missing=list(hints.missing),
+            decimal=hints.decimal,
         )
         if hints.test and "=" in hints.test and not Path(hints.test).is_file():
             source.test_column, source.test_value = map(str.strip, hints.test.split("=", 1))

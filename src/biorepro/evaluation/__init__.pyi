@@ -7,6 +7,7 @@ from ._evaluate import evaluate as evaluate
 from ._fitting import class_probabilities as class_probabilities
 from ._fitting import fit_final as fit_final
 from ._intervals import wilson_interval as wilson_interval
+from ._novelty import Envelope as Envelope
 from ._outcome import Outcome as Outcome
 from ._outcome import Predictions as Predictions
 from ._ranking import Feature as Feature

@@ -85,8 +85,8 @@ def _class_sizes(dataset: Dataset, units: np.ndarray) -> Audit:
     few = some(
         f"{c} ({n})" for c, n in zip(dataset.classes, counts, strict=True) if n < FEW_SAMPLES
     )
-    text = f"Fewer than {FEW_SAMPLES} independent samples are scored in {few}, so that class's score is rough."
-    return Audit("Class sizes", True, text)
+    text = f"Fewer than {FEW_SAMPLES} independent samples are scored in {few}."
+    return Audit("Class sizes", True, f"{text} The score of such a class is rough.")
 
 
 def _predicts(

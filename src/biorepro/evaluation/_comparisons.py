@@ -114,7 +114,9 @@ def audit_rows(study: Study, rows: list[Row]) -> list[Audit]:
     idle = [r for r in rows if r.scores.get("self_labeled") == 0 and r.setting.method != "auto"]
     if idle:
         titles = ", ".join(dict.fromkeys(row.setting.title for row in idle))
-        text = f"In {len(idle)} settings no row was self-labelled ({titles}), so unlabeled data played no part."
+        text = (
+            f"Unlabeled data played no part in {len(idle)} settings ({titles}): no row qualified."
+        )
         audits.append(Audit("Self-labelling", True, text))
     return audits
 

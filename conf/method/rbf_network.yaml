@@ -1,0 +1,6 @@
+_target_: biorepro.methods.RBFNetworkClassifier
+about:
+  title: RBF network
+  description: >-
+    The RBF network fed Gaussian units, found by k-means within each class, to logistic
+    regression.

@@ -1,0 +1,9 @@
+_target_: biorepro.methods.SMOClassifier
+C: 1.0
+calibrate: false
+about:
+  title: SMO
+  description: >-
+    SMO is a linear support vector machine (C = $C, calibration: $calibrate) on min-max scaled
+    features.
+  as_base: {calibrate: true}  # pairwise votes give no usable confidence

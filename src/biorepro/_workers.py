@@ -1,0 +1,68 @@
+"""Worker processes that use one thread each and never outlive the command."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager
+from typing import Any
+
+CHUNK = 100
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+
+
+def count_workers(n_jobs: int, n_tasks: int) -> int:
+    """Give the number of workers worth starting. As in joblib, -1 asks for every core."""
+    from joblib import effective_n_jobs
+
+    return max(1, min(effective_n_jobs(n_jobs), n_tasks))
+
+
+def follow_parent(parent: int) -> None:
+    """End this worker as soon as the process that started it is gone, even by SIGKILL."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def submit_all(
+    function: Callable[[Any], Any], items: Sequence[Any], n_workers: int
+) -> Iterator[list[Future[Any]]]:
+    """Start `function` on each item, and stop the workers when the block ends."""
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(
+        n_workers, initializer=follow_parent, initargs=(os.getpid(),), env=ONE_THREAD
+    )
+    try:
+        # Workers inherit this, so that Ctrl-C reaches only us and they print no tracebacks.
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            futures = [pool.submit(function, items[0])]
+        finally:
+            signal.signal(signal.SIGINT, handler)
+        yield futures + [pool.submit(function, item) for item in items[1:]]
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def map_in_workers(
+    function: Callable[[Any], Any], items: Sequence[Any], n_workers: int
+) -> Iterator[Any]:
+    """Apply a quick function to many items, and give the results in order."""
+    if n_workers == 1:
+        yield from map(function, items)
+        return
+    chunks = [items[start : start + CHUNK] for start in range(0, len(items), CHUNK)]
+    with submit_all(lambda chunk: list(map(function, chunk)), chunks, n_workers) as futures:
+        for future in futures:
+            yield from future.result()

@@ -1,0 +1,53 @@
+"""`biorepro init`: a workspace, away from the checkout."""
+
+from pathlib import Path
+
+import yaml
+from dulwich.errors import NotGitRepository
+from dulwich.repo import Repo
+
+from biorepro.workflow._fingerprint import PACKAGE
+from biorepro.workflow._workspace import shown, write_whole
+
+# A wheel carries these files of the repository in its own folder: see pyproject.toml.
+TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
+FILES = (
+    "conf/**/*.yaml",
+    "dvc.yaml",
+    "params.yaml",
+    "pipelines/*/*.yaml",
+    ".dvcignore",
+    ".gitignore",
+    ".dvc/config",
+    ".dvc/.gitignore",
+)
+
+
+def init(folder: Path) -> None:
+    """Copy the pipelines and the bundled studies into a folder. Files that are there stay."""
+    files = {
+        path.relative_to(TEMPLATE): path.read_bytes()
+        for name in FILES
+        for path in TEMPLATE.glob(name)
+    }
+    # A checkout may also hold its owner's studies, which have no `fetch` block.
+    for path in [path for path in files if path.parent.name == "study"]:
+        if "fetch" not in yaml.safe_load(files[path]):
+            del files[path]
+            params = Path("params.yaml")
+            files[params] = files[params].replace(f"  - {path.stem}\n".encode(), b"")
+    for path, content in files.items():
+        target = folder / path
+        if not target.exists():
+            write_whole(target, content)
+        elif (
+            path.name == ".gitignore"
+            and b"/data/" not in (own := target.read_bytes())
+            and content not in own
+        ):
+            write_whole(target, own + b"\n" + content)  # patients' data must stay out of git
+    try:
+        Repo.discover(str(folder)).close()
+    except NotGitRepository:
+        Repo.init(str(folder)).close()  # DVC needs one
+    print(f"The workspace is in {shown(folder)}. There, run `dvc repro` or `biorepro add`.")

@@ -1,0 +1,95 @@
+"""`biorepro predict`: apply a study's final model to new samples."""
+
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from biorepro._errors import InputError, some
+from biorepro.evaluation import class_probabilities
+from biorepro.report import write_csv
+from biorepro.workflow._compose import compose_study, read_params
+from biorepro.workflow._model import FinalFit, Model
+from biorepro.workflow._prepare import check_study, fetch_inputs, make_source, prepare
+from biorepro.workflow._schema import StudyConfig
+from biorepro.workflow._table import Catalogue, build_estimator
+from biorepro.workflow._workspace import Workspace, shown
+
+
+def predict(name: str, path: Path, out: Path, method: str) -> None:
+    """Write each sample's class and probabilities, and mark those unlike the training data."""
+    workspace = Workspace.find()
+    study = compose_study(workspace, name)
+    if not path.exists():
+        raise InputError(f"{path} does not exist.")
+    if out.exists() and not _holds_predictions(out):
+        raise InputError(f"{out} exists and holds no earlier predictions. Choose another --out.")
+    model = _model(workspace, study, method)
+    source = make_source(model.data, name)
+    samples = source.read_new(path, model.layout, n_jobs=read_params(workspace).n_jobs)
+
+    readable = [row for row in range(len(samples.names)) if row not in samples.unreadable]
+    if not readable:
+        raise InputError(
+            f"{path} has no sample to predict. {some(samples.unreadable.values())}".strip()
+        )
+    X = samples.X[readable]
+    table = model.layout.frame(X)
+    labels = model.estimator.predict(table)
+    proba = class_probabilities(model.estimator, table, len(model.classes))
+    outside = {readable[i]: text for i, text in model.envelope.doubts(X, model.layout).items()}
+    outside |= {row: text for row, text in samples.doubts.items() if row not in samples.unreadable}
+
+    columns = ["predicted", *(f"p_{label}" for label in model.classes)]
+    answers = {
+        row: [model.classes[label], *(None if np.isnan(p) else round(float(p), 6) for p in shares)]
+        for row, label, shares in zip(readable, labels, proba, strict=True)
+    }
+    rows = [
+        {"sample": sample}
+        | dict(zip(columns, answers.get(row, [None] * len(columns)), strict=True))
+        | {"warning": samples.unreadable.get(row) or outside.get(row)}
+        for row, sample in enumerate(samples.names)
+    ]
+    out.parent.mkdir(parents=True, exist_ok=True)
+    write_csv(out, rows)
+
+    for note in samples.notes:
+        print(note)
+    counts = Counter(model.classes[label] for label in labels)
+    tally = ", ".join(f"{count} {label}" for label, count in sorted(counts.items()))
+    trained = " trained on simulated data" if study.simulated else ""
+    print(f"Predicted {len(readable)} of {len(rows)} samples with {method}{trained}: {tally}.")
+    if outside:
+        first = min(outside)
+        print(
+            f"{len(outside)} of {len(readable)} lie far outside the training data: "
+            "do not trust their predictions.\n"
+            f'The "warning" column says why. For {samples.names[first]}: {outside[first]}.'
+        )
+    print(f"Wrote {shown(out)}")
+
+
+def _model(workspace: Workspace, study: StudyConfig, method: str) -> Model:
+    """Open the saved model if it is the one asked for and is current. Otherwise fit one now."""
+    if method == "auto" and (path := workspace.model(study.name)).exists():
+        model = Model.load(path)
+        # A model that was shared without its patients' data is used as it is.
+        at_hand = model.raw_digest and (workspace.root / str(study.data.get("path"))).exists()
+        edited = at_hand and fetch_inputs(workspace, study).get("files") != model.raw_digest
+        if model.data == study.data and not edited:
+            return model
+        print("The study has changed since `dvc repro`, so a new model is fitted.")
+    choice = read_params(workspace)
+    estimator = build_estimator(Catalogue(workspace), study, method)
+    prepared = prepare(workspace, study, choice.n_jobs)
+    check_study(study, prepared.dataset)
+    return FinalFit(workspace, study, prepared.folder, estimator, choice.seed).fit()
+
+
+def _holds_predictions(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as stream:
+        header = stream.readline()
+    return not header or b"sample,predicted," in header

@@ -1,0 +1,85 @@
+"""The folder that holds a user's studies, and where each thing lives in it."""
+
+import os
+import uuid
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from biorepro._errors import InputError
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """A checkout of biorepro, or a folder made by `biorepro init`."""
+
+    root: Path
+
+    @classmethod
+    def find(cls) -> Self:
+        """Give the workspace around the current folder."""
+        for folder in (Path.cwd(), *Path.cwd().parents):
+            if (folder / "conf" / "study").is_dir():
+                return cls(folder)
+        raise InputError(
+            "This folder is not in a biorepro workspace. Make one with `biorepro init FOLDER`, "
+            "then change into it."
+        )
+
+    @property
+    def params(self) -> Path:
+        """The parameters of the pipeline that is run from the current folder."""
+        here = Path.cwd() / "params.yaml"
+        return here if here.exists() else self.root / "params.yaml"
+
+    @property
+    def cache(self) -> Path:
+        """Work that can always be done again: data sets, trials and digests."""
+        return self.root / ".cache"
+
+    def lock(self, name: str) -> AbstractContextManager[object]:
+        """Keep other commands out of a piece of work. A killed command lets go by itself."""
+        from filelock import FileLock
+
+        return FileLock(self.cache / "locks" / name)
+
+    def options(self, group: str) -> list[str]:
+        """List the names that `study`, `method` or `protocol` can take."""
+        return sorted(path.stem for path in (self.root / "conf" / group).glob("*.yaml"))
+
+    def option_file(self, group: str, name: str) -> Path:
+        """Give the file of one study, method or protocol."""
+        return self.root / "conf" / group / f"{name}.yaml"
+
+    def data(self, step: str, study: str) -> Path:
+        """Give a study's folder for one step: raw, fetched, prepared or trials."""
+        return self.root / "data" / step / study
+
+    def runs(self, study: str) -> Path:
+        """Give the file of what the current pipeline's `track` stage logs for a study."""
+        return self.params.parent / ".runs" / f"{study}.json"
+
+    def model(self, study: str) -> Path:
+        """Give the file of a study's final model."""
+        return self.root / "models" / study / "auto.skops"
+
+    def report(self, study: str) -> Path:
+        """Give the folder of a study's report."""
+        return self.root / "reports" / study
+
+
+def write_whole(path: Path, content: bytes | str) -> None:
+    """Replace a file in one step, so that a kill or a full disk never leaves a part of it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def shown(path: Path) -> str:
+    """Spell a path for a message: from the current folder, if it is inside it."""
+    return os.path.relpath(path) if path.resolve().is_relative_to(Path.cwd()) else str(path)
