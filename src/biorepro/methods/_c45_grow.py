@@ -100,7 +100,7 @@ def _score_columns(
         gain = information(known)
         split = xlogx(weight) - xlogx(weight - known_weight)
         if n_levels[j]:
-            start, n_heavy = np.intp(0), 0
+            start, n_heavy = 0, 0
             while start < len(order):
                 start = count_run(values[j], order, y, weights, start, level)
                 gain -= information(level)

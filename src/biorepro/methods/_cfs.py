@@ -121,7 +121,8 @@ class _Correlations:
         """Give column j's value with every column, or with those `wanted` at least."""
         if j in self._rows:
             return self._rows[j]
-        row = self._against(self._slots[j], self._n_bins[j], wanted & (self._n_bins[j] > 1))
+        others = (np.arange(len(self._slots)) != j) & wanted & (self._n_bins[j] > 1)
+        row = self._against(self._slots[j], self._n_bins[j], others)
         row[row < 1e-6] = 1.0  # Weka's way to keep out the columns that have a single bin
         if wanted is True:
             self._rows[j] = row
@@ -166,10 +167,10 @@ def _search(correlations: _Correlations, patience: int) -> _Subset:
 
 def _add_locally_predictive(correlations: _Correlations, support: np.ndarray) -> None:
     with_class, open_ = correlations.with_class, ~support
-    for j in np.flatnonzero(support):
+    for j in np.flatnonzero(support).tolist():
         open_ &= correlations.with_column(j, open_) <= with_class
     while open_.any():
-        j = np.where(open_, with_class, -1).argmax()
+        j = int(np.where(open_, with_class, -1).argmax())
         support[j], open_[j] = True, False
         open_ &= correlations.with_column(j, open_) <= with_class
 

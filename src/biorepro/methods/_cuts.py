@@ -93,7 +93,7 @@ def count_known(
     return n
 
 
-@njit(cache=True)
+@njit(inline="always")  # or it would compile once more for the constant start of 0
 def count_run(
     values: np.ndarray,
     order: np.ndarray,

@@ -47,11 +47,10 @@ class NaiveBayesClassifier(WeightedClassifier):
 
         ordered = numeric.T.copy()
         ordered.sort(axis=1)
-        n_steps = np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1)
-        steps = (np.fmax.reduce(numeric, axis=0) - ordered[:, 0]) / np.maximum(n_steps, 1)
-        self.steps_ = np.where(steps > 0, steps, 0.01)
+        self.steps_ = np.full(len(ordered), 0.01)
+        _set_steps(ordered, self.steps_)
 
-        sizes, self.means_, squares = np.zeros((3, self.n_classes_, len(steps)))
+        sizes, self.means_, squares = np.zeros((3, self.n_classes_, len(ordered)))
         _add_moments(numeric, y, weights, self.steps_, sizes, self.means_, squares)
         self.deviations_ = np.maximum(np.sqrt(squares / np.where(sizes, sizes, 1)), 1 / 6)
 
@@ -68,6 +67,20 @@ class NaiveBayesClassifier(WeightedClassifier):
         peaks = np.log(widths / math.sqrt(2 * math.pi)) - log_steps
         _add_log_likelihoods(numeric, self.steps_, log_steps, self.means_, widths, peaks, logs)
         return softmax(logs, axis=1)
+
+
+@njit(cache=True)
+def _set_steps(ordered: np.ndarray, steps: np.ndarray) -> None:
+    """Set the step of each sorted column that has two distinct values or more."""
+    for j in range(len(ordered)):
+        # The range is the same sum, but its last bit can send a half step the other way than Weka.
+        distances, n = 0.0, 0
+        for i in range(1, ordered.shape[1]):
+            if ordered[j, i] > ordered[j, i - 1]:
+                distances += ordered[j, i] - ordered[j, i - 1]
+                n += 1
+        if n:
+            steps[j] = distances / n
 
 
 @njit(cache=True, error_model="numpy")

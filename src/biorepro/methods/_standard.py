@@ -12,7 +12,7 @@ from sklearn.utils._param_validation import Interval
 
 from ._base import ColumnClassifier, WeightedClassifier
 from ._columns import Preparation
-from ._scaling import RowSpace
+from ._scaling import RowSpace, Standardiser
 
 _COUNT = Interval(Integral, 1, None, closed="left")
 _POSITIVE = Interval(Real, 0, None, closed="neither")
@@ -152,12 +152,17 @@ class RandomForestClassifier(_Prepared):
     def _train(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Any:
         from sklearn import ensemble
 
+        # scikit-learn's trees cannot split a column in tiny units, such as moles.
+        self.standardiser_, Z = Standardiser.fit_transform(X, weights)
         return ensemble.RandomForestClassifier(
             self.n_estimators,
             criterion="entropy",
             max_features=X.shape[1].bit_length(),
             random_state=self.random_state,
-        ).fit(X, y)
+        ).fit(Z, y)
+
+    def _inputs(self, X: np.ndarray) -> np.ndarray:
+        return self.standardiser_.transform(X)
 
 
 class MultilayerPerceptronClassifier(_Prepared):

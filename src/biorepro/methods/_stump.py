@@ -89,7 +89,7 @@ def _best_test(
             if in_gaps + cut[2] < lowest - slack:
                 best, lowest = (j, cut[0]), in_gaps + cut[2]
             continue
-        stop = np.intp(0)
+        stop = 0
         while stop < len(order):
             stop = count_run(values[j], order, y, weights, stop, level)
             for c in range(len(totals)):
