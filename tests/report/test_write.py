@@ -93,8 +93,8 @@ def test_the_headline_is_auto_even_where_another_row_scores_higher(reports, stud
     auto, smo = (find(studies["spectra"], method=m).scores["accuracy"] for m in ("auto", "smo"))
     assert smo > auto
     page = read(reports / "spectra/index.html")
-    assert f'"lead">Auto classified {auto:.1%} of 100 held-out samples' in page
-    assert "chose ridge in 75% and shrinkage LDA in 25% of the fits" in page
+    assert f'"lead">Of 100 held-out samples, Auto classified {auto:.1%} correctly' in page
+    assert "chose &#34;ridge&#34; in 75% and &#34;shrinkage LDA&#34; in 25% of the fits" in page
     assert f"{smo:.1%}, by SMO, but a winner" in page
     assert "the paper reports 97.8%" in page
 
@@ -196,7 +196,7 @@ def test_a_lone_setting_under_the_papers_protocol_is_labelled_so(build, tmp_path
     finished = replace(finished, permuted=finished.seeds * 3)
     write_report(evaluate(Study(name="x"), data, [finished]), build.provenance, tmp_path)
     assert set(read(tmp_path / "metrics.json")) == {"method_paper", "simulated"}
-    assert read_csv(tmp_path / "scores.csv")[0]["setting"] == "knn (paper's protocol)"
+    assert read_csv(tmp_path / "scores.csv")[0]["setting"] == "knn, paper's protocol"
     page = read(tmp_path / "index.html")
     assert "may be too high" in page
     assert "not clearly better than always answering &#34;b&#34;, which scores 60.0%" in page
@@ -239,3 +239,34 @@ def test_the_methods_paragraph_follows_the_design(reports):
     assert "10%, 20% and 40% of each training set" in methods("cells")
     assert "90 simulated samples" in methods("stages")
     assert not re.search("Nadeau|bootstrap", methods("stages"))
+
+
+def test_the_methods_paragraph_says_a_shared_sentence_once(build, tmp_path):
+    data = build.dataset(["a", "b"], [9, 9])
+    texts = [
+        "A (Ng et al. 2020) voted. 3-NN was the base.",
+        "B (Li et al. 2020) voted. 3-NN was the base.",
+    ]
+    finished = [
+        build.finish(data, FOLDS, 0.9, method=text[0], threshold=0.9, description=text)
+        for text in texts
+    ]
+    provenance = replace(build.provenance, reading={"class_names": {"1": "a", "2": "b"}})
+    write_report(evaluate(Study(name="x"), data, finished), provenance, tmp_path)
+    assert (
+        "(class_names = [1 = a; 2 = b]). A (Ng et al. 2020) voted. 3-NN was the base. "
+        "B (Li et al. 2020) voted. The threshold was set to 0.9 for A and B. Performance"
+    ) in read(tmp_path / "index.html")
+
+
+def test_a_sweep_of_one_method_lists_every_threshold_and_ratio(build, tmp_path):
+    data = build.dataset(["a", "b"], [9, 9])
+    finished = [
+        build.finish(data, FOLDS, 0.9, method="m", labeled_ratio=r, threshold=t, swept=t != 0.95)
+        for r in (0.1, 0.2)
+        for t in (0.7, 0.95)
+    ]
+    write_report(evaluate(Study(name="x"), data, finished), build.provenance, tmp_path)
+    assert {row["setting"] for row in read_csv(tmp_path / "scores.csv")} == {
+        f"m, threshold {t}, {r}% labeled" for r in (10, 20) for t in (0.7, 0.95)
+    }

@@ -13,6 +13,8 @@ from biorepro.report._wording import case_name, sentence_case
 
 T = TypeVar("T")
 
+SMALL_TABLE = 12
+
 
 def grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
     """Gather the items that have the same key, in order of first appearance."""
@@ -67,10 +69,12 @@ class Overview:
     def __init__(self, evaluation: Evaluation) -> None:
         self.evaluation = evaluation
         self.study, self.dataset, self.rows = evaluation.study, evaluation.dataset, evaluation.rows
-        self._at_default = {_method(row) for row in self.rows if not row.setting.swept}
+        # In a table of several methods, a sweep of thresholds beside a default is only drawn.
+        several = len({row.setting.method for row in self.rows}) > 1
+        self._drawn_only = {_method(row) for row in self.rows if several and not row.setting.swept}
         self._thresholds = {
             _method(rows[0]): {row.setting.threshold for row in rows}
-            for rows in grouped((row for row in self.rows if not row.setting.swept), _method)
+            for rows in grouped(filter(self.in_table, self.rows), _method)
         }
         self._several_seeds = len({row.setting.seed for row in self.rows}) > 1
 
@@ -105,11 +109,11 @@ class Overview:
     def full_label(self, row: Row) -> str:
         """Name a row so that it stands alone. Only the strict protocol goes without saying."""
         case = case_name(row, protocol=row.setting.protocol != "strict")
-        return f"{self.label(row)} ({case})" if case else self.label(row)
+        return ", ".join(filter(None, [self.label(row), case]))
 
     def in_table(self, row: Row) -> bool:
-        """Tell whether a row is in the main table. A sweep beside a default is only drawn."""
-        return not row.setting.swept or _method(row) not in self._at_default
+        """Tell whether a row is in the main table."""
+        return not row.setting.swept or _method(row) not in self._drawn_only
 
     @cached_property
     def headline(self) -> Row | None:
@@ -166,6 +170,12 @@ class Overview:
             name = sentence_case(case_name(rows[0]))
             panels.append(Panel(name, entries, rows[0].setting.labeled_ratio in ratios))
         return panels
+
+    @cached_property
+    def front(self) -> list[Panel]:
+        """The panels that a summary shows: the leading ones, or all of a small table."""
+        small = sum(len(panel.entries) for panel in self.panels) <= SMALL_TABLE
+        return [panel for panel in self.panels if small or panel.leading]
 
     @cached_property
     def distinct(self) -> list[Row]:

@@ -1,12 +1,14 @@
 """The two passages that are written from the results: the answer, and the methods."""
 
+import re
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from biorepro.data import UNLABELED
 from biorepro.evaluation import Row, is_main
-from biorepro.report._overview import Overview
+from biorepro.report._overview import Overview, grouped
 from biorepro.report._provenance import Provenance
 from biorepro.report._wording import (
     ALPHA,
@@ -19,11 +21,12 @@ from biorepro.report._wording import (
     p_value,
     percent,
     reading_of,
-    sentence_case,
 )
 
 MAX_DESCRIBED = 40
 HASH_LENGTH = 12
+# A full stop outside brackets that no lower-case word follows, unlike that of "et al. 2020".
+SENTENCE_END = re.compile(r"(?<!\bal)\.\s+(?![a-z]|[^(]*\))")
 
 
 def answer(view: Overview) -> list[str]:
@@ -41,13 +44,15 @@ def answer(view: Overview) -> list[str]:
 
 
 def _score(view: Overview, row: Row) -> Iterator[str]:
-    simulated = "simulated " * view.study.simulated
+    scores, strict = row.scores, row.setting.protocol == "strict"
+    samples = counted(scores["n"], f"held-out {'simulated ' * view.study.simulated}sample")
+    limits = f"95% interval {percent(scores['accuracy_low'])} to {percent(scores['accuracy_high'])}"
+    aside = "; ".join(filter(None, [limits, case_name(row, protocol=not strict)]))
     yield (
-        f"{view.full_label(row)} classified {percent(row.scores['accuracy'])} of "
-        f"{counted(row.scores['n'], f'held-out {simulated}sample')} correctly (95% interval "
-        f"{percent(row.scores['accuracy_low'])} to {percent(row.scores['accuracy_high'])})."
+        f"Of {samples}, {view.label(row)} classified {percent(scores['accuracy'])} correctly "
+        f"({aside})."
     )
-    if row.setting.protocol != "strict":
+    if not strict:
         yield "That protocol keeps the paper's flaws, so the figure may be too high."
 
 
@@ -75,8 +80,8 @@ def _chance(row: Row) -> Iterator[str]:
 
 def _choice(view: Overview, row: Row) -> Iterator[str]:
     if chose := row.choices.get("chose"):
-        shares = listed(f"{name} in {share:.0%}" for name, share in chose.items())
-        yield f"{view.label(row)} picks its model inside each training set."
+        shares = listed(f'"{name}" in {share:.0%}' for name, share in chose.items())
+        yield f"Inside each training set, {view.label(row)} picks its own model."
         yield f"It chose {shares} of the fits."
     rivals = [
         other
@@ -114,16 +119,21 @@ def _reproduction(view: Overview) -> Iterator[str]:
                 f"{percent(row.scores['accuracy'])} under the {PROTOCOLS.get(protocol, protocol)}"
                 for protocol, row in sorted(entry.rows.items())
             )
-            case = f" ({case_name(entry.row)})" * bool(case_name(entry.row))
+            case = case_name(entry.row)
+            subject = f"{entry.label}, at {case}," if case else entry.label
             theirs = f"; the paper reports {percent(published.accuracy)}" if published else ""
-            yield f"{entry.label}{case} gives {ours}{theirs}."
+            yield f"{subject} gives {ours}{theirs}."
 
 
 def methods_paragraph(view: Overview, provenance: Provenance) -> str:
     """Describe what was run, for a manuscript."""
     parts = [*_data(view, provenance)]
     if view.headline:
-        parts += [*_evaluation(view, view.headline), *_statistics(view, view.headline)]
+        parts += [
+            *_methods(view),
+            *_evaluation(view, view.headline),
+            *_statistics(view, view.headline),
+        ]
     versions = listed((f"{k} {v}" for k, v in provenance.versions.items()), limit=50)
     parts.append(
         f"The analysis used {versions or 'biorepro'}, with random seed {provenance.seed} "
@@ -144,20 +154,47 @@ def _data(view: Overview, provenance: Provenance) -> Iterator[str]:
         f"We analysed {len(data.y):,} {'simulated ' * view.study.simulated}{noun}{groups} "
         f"({listed(counts)}), each described by {counted(len(data.layout.features), 'feature')}."
     )
-    options = [
-        f"{key} = {listed(map(str, value)) if isinstance(value, list) else value}"
-        for key, value in provenance.reading_options.items()
-    ]
-    if options:
-        yield f"The data were read with these settings: {'; '.join(options)}."
+    if options := provenance.reading_options:
+        yield f"The data were read as configured ({_spelled(options)})."
+
+
+def _spelled(value: Any) -> str:
+    if isinstance(value, dict):
+        parts = (
+            f"{key} = [{_spelled(item)}]" if isinstance(item, dict) else f"{key} = {_spelled(item)}"
+            for key, item in value.items()
+        )
+        return "; ".join(parts)
+    return listed(map(_spelled, value), limit=50) if isinstance(value, list) else str(value)
+
+
+def _methods(view: Overview) -> Iterator[str]:
+    """Describe each method. A sentence that several share, as of a base learner, is said once."""
+    sentences = dict.fromkeys(
+        sentence.rstrip(".")
+        for row in view.rows
+        for sentence in SENTENCE_END.split(row.setting.description.strip())
+        if sentence
+    )
+    yield from (f"{sentence}." for sentence in list(sentences)[:MAX_DESCRIBED])
+    tried = {
+        view.method_name(rows[0]): listed(
+            f"{t:g}" for t in sorted({r.setting.threshold or 0 for r in rows})
+        )
+        for rows in grouped(
+            (r for r in view.rows if r.setting.threshold is not None), view.method_name
+        )
+    }
+    for names in grouped(tried, tried.get):
+        yield f"The threshold was set to {tried[names[0]]} for {listed(names)}."
+    if options := dict.fromkeys(row.setting.options for row in view.rows if row.setting.options):
+        yield f"Changed settings were {listed(options)}."
+    if len(sentences) > MAX_DESCRIBED:
+        yield "The remaining methods are listed in results.csv."
 
 
 def _evaluation(view: Overview, row: Row) -> Iterator[str]:
     settings = [other.setting for other in view.rows]
-    described = list(dict.fromkeys(s.description.rstrip(".") for s in settings if s.description))
-    yield from (f"{sentence_case(text)}." for text in described[:MAX_DESCRIBED])
-    if len(described) > MAX_DESCRIBED:
-        yield f"All {len(settings)} results and their settings are listed in results.csv."
     yield f"Performance was estimated using {design_name(row)}."
     if ratios := sorted({s.labeled_ratio for s in settings if s.labeled_ratio is not None}):
         shares = listed(f"{100 * ratio:g}%" for ratio in ratios)

@@ -106,10 +106,12 @@ def scores_table(view: Overview) -> Table:
     """Give the accuracies that stand beside the headline's, few enough for a bar chart."""
     if (headline := view.headline) is None:
         return []
-    panel = next(p for p in view.panels if any(headline in e.rows.values() for e in p.entries))
-    rows = [entry.rows.get(headline.setting.protocol) for entry in panel.top(MAX_BARS)]
+    entries = [entry for panel in view.front for entry in panel.top(MAX_BARS)]
+    rows = [entry.rows.get(headline.setting.protocol) for entry in entries]
     return [
-        {"setting": view.full_label(row), "accuracy": row.scores["accuracy"]} for row in rows if row
+        {"setting": view.full_label(row), "accuracy": row.scores["accuracy"]}
+        for row in rows
+        if row and row.task == headline.task
     ]
 
 

@@ -29,6 +29,7 @@ Drawn = Iterator[tuple[str, str]]
 
 MAX_ROWS = 30
 MAX_CURVES = 6
+MAX_TICKS = 15
 SERIES = {"published": COLOURS.index("#222222"), "paper": 1, "strict": 0}
 WITH_INTERVALS = "With 95% intervals."
 
@@ -85,7 +86,9 @@ def repeats(view: Overview) -> Drawn:
         scores = score_repeats(row.predictions, row.positive)
         if (n := len(scores["accuracy"])) > 1:
             curves = [Curve(k.capitalize(), list(enumerate(v, 1))) for k, v in scores.items()]
-            x = Axis.around("Repeat" if row.design.n_repeats > 1 else "Seed", [1, n], whole=True)
+            unit = "Repeat" if row.design.n_repeats > 1 else "Seed"
+            each = Axis(unit, [(i, str(i)) for i in range(1, n + 1)])
+            x = each if n <= MAX_TICKS else Axis.around(unit, [1, n], whole=True)
             # The axis spans the interval too, so that small wobbles look small.
             y = Axis.around("Score", np.concatenate([_accuracy(row), *scores.values()]), share=True)
             head = heading(view, view.label(row), case_name(row, protocol=True), design_name(row))

@@ -16,7 +16,7 @@ def summary_text(evaluation: Evaluation) -> str:
     view = Overview(evaluation)
     if view.headline is None:
         return _wrap([f"{view.title}: no setting finished."])
-    panels = [panel for panel in view.panels if panel.leading][:MAX_PANELS]
+    panels = view.front[:MAX_PANELS]
     whole = Panel("", [entry for panel in panels for entry in panel.entries], leading=True)
     header = ["", *map(sentence_case, whole.protocols), "Balanced"]
     table, shown = [header + ["Published"] * whole.published], 0

@@ -96,7 +96,7 @@ def protocol_name(protocol: str) -> str:
 
 def case_name(row: "Row", *, protocol: bool = False, ratio: bool = True) -> str:
     """Say which task, labeled ratio and protocol a row belongs to, where there is one to name."""
-    task = f"{row.task.replace('stage', 'stage ')}: {' vs '.join(row.classes)}"
+    task = f"{row.task.replace('stage', 'stage ')} ({' vs '.join(row.classes)})"
     share = row.setting.labeled_ratio
     parts = [
         "" if row.task == "overall" else task,

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from biorepro.evaluation import Evaluation
+from biorepro.evaluation import Comparison, Evaluation, Row
 from biorepro.report import _results
 from biorepro.report._csv import rounded, write_csv
 from biorepro.report._figures import draw_figures
@@ -35,7 +35,7 @@ def write_report(evaluation: Evaluation, provenance: Provenance, folder: Path) -
         "figures": figures,
         "answer": answer(view),
         "methods": methods_paragraph(view, provenance),
-        "labelling": [r for r in view.distinct if view.in_table(r) and "self_labeled" in r.scores],
+        "labelling": [row for row in view.distinct if view.in_table(row) and _self_labels(row)],
         "max_tables": MAX_TABLES,
         "max_rows": MAX_ROWS,
         "comparisons": _comparison_groups(view),
@@ -71,10 +71,16 @@ def _json(value: Any, indent: int | None = None) -> str:
     return json.dumps(rounded(value), indent=indent, ensure_ascii=False)
 
 
-def _comparison_groups(view: Overview) -> list[list[Any]]:
+def _self_labels(row: Row) -> bool:
+    """Tell whether a row is of a self-labelled method that had any rows to label."""
+    given = row.scores.get("self_labeled")
+    return given is not None and bool(given or row.setting.labeled_ratio)
+
+
+def _comparison_groups(view: Overview) -> list[list[Comparison]]:
     """Group the paired tests by what they share, with the headline's own case first."""
-    order = {row: place for place, row in enumerate(view.distinct)}
-    tests = [c for c in view.evaluation.comparisons if c.row in order and view.in_table(c.row)]
+    shown = set(filter(view.in_table, view.distinct))
+    tests = [c for c in view.evaluation.comparisons if c.row in shown]
     tests.sort(key=lambda c: -round(c.gain, 9))
     groups = grouped(
         tests, lambda c: (c.kind, c.row.setting.protocol, c.row.task, c.row.setting.labeled_ratio)
