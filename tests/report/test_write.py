@@ -270,3 +270,18 @@ def test_a_sweep_of_one_method_lists_every_threshold_and_ratio(build, tmp_path):
     assert {row["setting"] for row in read_csv(tmp_path / "scores.csv")} == {
         f"m, threshold {t}, {r}% labeled" for r in (10, 20) for t in (0.7, 0.95)
     }
+
+
+def test_a_users_own_figure_survives_a_new_report(studies, build, tmp_path):
+    write_report(studies["stages"], build.provenance, tmp_path)
+    mine = (tmp_path / "figures/accuracy.svg").rename(tmp_path / "figures/accuracy_edited.svg")
+    write_report(studies["stages"], build.provenance, tmp_path)
+    assert mine.exists()
+
+
+def test_a_threshold_that_is_a_word_is_named_and_not_drawn(build, tmp_path):
+    data = build.dataset(["a", "b"], [9, 9])
+    finished = [build.finish(data, FOLDS, 0.9, method="m", threshold=t) for t in ("auto", 0.3, 0.5)]
+    write_report(evaluate(Study(name="x"), data, finished), build.provenance, tmp_path)
+    assert "set to 0.3, 0.5 and auto for m" in read(tmp_path / "index.html")
+    assert "auto" not in read(tmp_path / "figures/threshold_m_strict.svg")

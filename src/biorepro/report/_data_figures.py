@@ -6,7 +6,7 @@ from biorepro.report._axes import Axis
 from biorepro.report._charts import COLOURS, Curve, line_chart, row_chart
 from biorepro.report._overview import Overview
 from biorepro.report._results import selection_shares
-from biorepro.report._score_figures import MAX_ROWS, Drawn, file_name, heading
+from biorepro.report._score_figures import MAX_ROWS, Drawn, file_name, heading, showing
 from biorepro.report._wording import case_name
 
 MIN_SUMMARISED = 5  # a summary of fewer samples would give their own values away
@@ -20,7 +20,7 @@ def class_sizes(view: Overview) -> Drawn:
     counts = view.dataset.class_counts
     rows = [(f"{name} ({n:,})", {0: [n]}) for name, n in counts.items()][:MAX_ROWS]
     x = Axis.around("Samples", [0, *counts.values()], whole=True)
-    note = f"Showing {len(rows)} of {len(counts)} classes" * (len(counts) > len(rows))
+    note = showing(rows, counts)
     yield "", row_chart("bars", heading(view, "Samples in each class", note), rows, x)
 
 
@@ -42,7 +42,7 @@ def mean_spectra(view: Overview) -> Drawn:
     if curves:
         x = Axis.around("m/z" if data.layout.axis else "Feature", positions)
         y = Axis.around("Mean intensity", (point[1] for curve in curves for point in curve.points))
-        head = heading(view, "Mean spectrum of each class")
+        head = heading(view, "Mean spectrum of each class", showing(curves, data.classes))
         yield "", line_chart(head, curves, x, y, markers=False, dense=True)
 
 
@@ -66,7 +66,9 @@ def markers(view: Overview) -> Drawn:
             x = Axis.around(
                 "Value", (q for _, marks in rows for box in marks.values() for q in box)
             )
-            head = heading(view, feature.name, "Median, quartiles, and 10th to 90th percentile")
+            title = f"m/z {feature.name}" if data.layout.axis else feature.name
+            note = "Median, quartiles, and 10th to 90th percentile"
+            head = heading(view, title, note, showing(rows, data.classes))
             yield feature.name, row_chart("boxes", head, rows, x)
 
 
@@ -90,7 +92,7 @@ def selections(view: Overview) -> Drawn:
         if shares and (row.task, shares) not in seen:
             seen.append((row.task, shares))
             rows = [(name, {0: [share]}) for name, share in shares.items()][:MAX_SELECTED]
-            note = f"Showing {len(rows)} of {len(shares)}" * (len(shares) > len(rows))
+            note = showing(rows, shares)
             title = f"Features selected by {view.label(row)}"
             head = heading(view, title, case_name(row, protocol=True), note)
             x = Axis.around("Training sets", [0, 1], share=True)

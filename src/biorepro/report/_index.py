@@ -11,7 +11,7 @@ def write_index(folder: Path) -> None:
     studies = {
         path.parent.name: json.loads(path.read_text(encoding="utf-8"))
         for path in sorted(folder.glob("*/data.json"))
-        if path.with_name("index.html").exists()
+        if all(path.with_name(name).exists() for name in ("index.html", "confusion.json"))
     }
     folder.mkdir(parents=True, exist_ok=True)
     write_text(folder / "index.html", render("index.html", studies=studies))

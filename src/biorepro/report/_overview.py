@@ -91,7 +91,7 @@ class Overview:
         varied = setting.swept or len(self._thresholds[_method(row)]) > 1
         parts = [
             self.method_name(row),
-            f"threshold {setting.threshold:g}" if varied and setting.threshold is not None else "",
+            f"threshold {setting.threshold}" if varied and setting.threshold is not None else "",
             self.variant(row),
         ]
         return ", ".join(filter(None, parts))

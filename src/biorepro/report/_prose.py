@@ -177,13 +177,10 @@ def _methods(view: Overview) -> Iterator[str]:
         if sentence
     )
     yield from (f"{sentence}." for sentence in list(sentences)[:MAX_DESCRIBED])
+    tunable = (row for row in view.rows if row.setting.threshold is not None)
     tried = {
-        view.method_name(rows[0]): listed(
-            f"{t:g}" for t in sorted({r.setting.threshold or 0 for r in rows})
-        )
-        for rows in grouped(
-            (r for r in view.rows if r.setting.threshold is not None), view.method_name
-        )
+        view.method_name(rows[0]): listed(sorted({str(row.setting.threshold) for row in rows}))
+        for rows in grouped(tunable, view.method_name)
     }
     for names in grouped(tried, tried.get):
         yield f"The threshold was set to {tried[names[0]]} for {listed(names)}."

@@ -1,6 +1,6 @@
 """Figures of how well the methods did."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 
 import numpy as np
 
@@ -40,6 +40,11 @@ def heading(view: Overview, title: str, *notes: str) -> Heading:
     return Heading(title, subtitle, view.study.simulated)
 
 
+def showing(shown: Sized, every: Sized) -> str:
+    """Give a note if a figure leaves something out."""
+    return f"Showing {len(shown)} of {len(every)}" * (len(shown) < len(every))
+
+
 def file_name(row: Row) -> str:
     """Name the file of a figure that shows one row."""
     return f"{row.setting.method} {row.setting.base or ''} {_case_file(row)}"
@@ -55,13 +60,12 @@ def accuracies(view: Overview) -> Drawn:
             marks |= {_series(p): _accuracy(entry.rows[p]) for p in sorted(entry.rows)}
             rows.append((entry.label, marks))
         values = [value for _, marks in rows for mark in marks.values() for value in mark]
-        hidden = len(panel.entries) > len(rows)
         head = heading(
             view,
             "Accuracy of each method",
             panel.name,
             WITH_INTERVALS,
-            f"Showing {len(rows)} of {len(panel.entries)}" * hidden,
+            showing(rows, panel.entries),
             *(view.study.caveats if panel.published else []),
         )
         legend = _legend(["published"] * panel.published + panel.protocols)
@@ -97,7 +101,7 @@ def repeats(view: Overview) -> Drawn:
 
 def thresholds(view: Overview) -> Drawn:
     """Accuracy, and the number of clusters if there are any, against the threshold."""
-    rows = [row for row in view.distinct if row.setting.threshold is not None]
+    rows = [row for row in view.distinct if isinstance(row.setting.threshold, int | float)]
     for family in grouped(rows, lambda r: (r.task, r.setting.protocol, view.method_name(r))):
         lines = _lines(view, family, "threshold", "labeled_ratio")
         for part in _in_parts(lines):
@@ -183,9 +187,12 @@ def roc_curves(view: Overview) -> Drawn:
             if curve is not None
         ]
         if curves:
+            left_out = showing(curves, row.classes) * (len(row.classes) > 2)
             auc = f"AUC {row.scores['auc']:.3f}"
             note = auc if len(row.classes) == 2 else f"Each class against the rest, mean {auc}"
-            head = heading(view, f"ROC: {view.label(row)}", case_name(row, protocol=True), note)
+            head = heading(
+                view, f"ROC: {view.label(row)}", case_name(row, protocol=True), note, left_out
+            )
             guide = Curve("Chance", [(0, 0), (1, 1)])
             yield file_name(row), line_chart(head, curves, x, y, markers=False, guide=guide)
 

@@ -1,13 +1,14 @@
 """Write all of a study's result files."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 from biorepro.evaluation import Comparison, Evaluation, Row
 from biorepro.report import _results
 from biorepro.report._csv import rounded, write_csv
-from biorepro.report._figures import draw_figures
+from biorepro.report._figures import MAX_PER_SECTION, draw_figures
 from biorepro.report._overview import Overview, grouped
 from biorepro.report._prose import answer, methods_paragraph
 from biorepro.report._provenance import Provenance
@@ -21,8 +22,8 @@ MAX_ROWS = 400
 def write_report(evaluation: Evaluation, provenance: Provenance, folder: Path) -> None:
     """Write a study's page, README, tables and figures. Equal input gives equal bytes.
 
-    Every file is written even if no setting finished. SVG files that an earlier report left in
-    ``figures/`` are removed.
+    Every file is written even if no setting finished. The figures of an earlier report in the
+    folder are removed, and any other files stay.
     """
     view = Overview(evaluation)
     figures = draw_figures(view)
@@ -37,6 +38,7 @@ def write_report(evaluation: Evaluation, provenance: Provenance, folder: Path) -
         "methods": methods_paragraph(view, provenance),
         "labelling": [row for row in view.distinct if view.in_table(row) and _self_labels(row)],
         "max_tables": MAX_TABLES,
+        "max_figures": MAX_PER_SECTION,
         "max_rows": MAX_ROWS,
         "comparisons": _comparison_groups(view),
         "failures": grouped(sorted(provenance.failures.items()), lambda failure: failure[1]),
@@ -59,12 +61,17 @@ def write_report(evaluation: Evaluation, provenance: Provenance, folder: Path) -
     }
 
     (folder / "figures").mkdir(parents=True, exist_ok=True)
-    for stale in (folder / "figures").glob("*.svg"):
-        stale.unlink()
+    _remove_old_figures(folder)
     for name, text in texts.items():
         write_text(folder / name, text)
     for name, (rows, columns) in tables.items():
         write_csv(folder / f"{name}.csv", rows, columns)
+
+
+def _remove_old_figures(folder: Path) -> None:
+    if (page := folder / "index.html").exists():
+        for name in re.findall(rb'<figcaption><a href="figures/([\w-]+\.svg)"', page.read_bytes()):
+            (folder / "figures" / name.decode()).unlink(missing_ok=True)
 
 
 def _json(value: Any, indent: int | None = None) -> str:
