@@ -1,0 +1,1 @@
+"""Time biorepro beside its peers. Run `python -m benchmarks --help`."""
