@@ -75,7 +75,7 @@ def _filter(rows: np.ndarray, wanted: np.ndarray, kept: np.ndarray) -> None:
     n = 0
     for row in rows:
         kept[n] = row  # writing every row, into a spare last place too, avoids a branch
-        n += wanted[row]
+        n += int(wanted[row])
 
 
 @njit(cache=True)
