@@ -4,14 +4,14 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from sklearn.utils import check_consistent_length, gen_batches
+from sklearn.utils import gen_batches
 
-from ._base import ColumnClassifier, encode_labels
+from ._base import ColumnClassifier
 from ._columns import Preparation, encode_input
 from ._feature_maps import Axes, apply_map, fit_kernel, fit_power, fit_scaled
 from ._inner_folds import encode_groups, inner_folds
 from ._linear import discriminant, log_softmax, logistic, logits
-from ._self_labelled import _as_labels, _restore_type, find_unlabeled
+from ._partial_labels import encode_partial_labels
 
 
 class Family(NamedTuple):
@@ -91,13 +91,8 @@ class AutoClassifier(ColumnClassifier):
         """Choose a model and fit it. The inner folds keep each of the `groups` whole."""
         self._validate_params()
         X = encode_input(self, X, reset=True)
-        y = _as_labels(y)
-        check_consistent_length(X, y)
-        hidden = find_unlabeled(y, self.unlabeled)
-        labeled, pool = np.flatnonzero(~hidden), np.flatnonzero(hidden)
-        if not len(labeled):
-            raise ValueError("Every row is unlabeled. Label at least one row of each class.")
-        self.classes_, y = encode_labels(labeled, _restore_type(y[labeled]))
+        self.classes_, codes = encode_partial_labels(X, y, self.unlabeled)
+        labeled, pool = np.flatnonzero(codes >= 0), np.flatnonzero(codes < 0)
         groups = encode_groups(groups, len(X))[labeled]
         self.n_classes_ = len(self.classes_)
         self.present_ = np.arange(self.n_classes_)
@@ -105,7 +100,7 @@ class AutoClassifier(ColumnClassifier):
         self.summary_ = {"chose": "the only class"}
         if self.n_classes_ > 1:
             self.preparation_ = _median_preparation(X, self.columns_.n_levels)
-            self._learn(self.preparation_.transform(X), y, groups, labeled, pool)
+            self._learn(self.preparation_.transform(X), codes[labeled], groups, labeled, pool)
         return self
 
     def _learn(

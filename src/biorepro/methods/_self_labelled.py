@@ -7,15 +7,15 @@ from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import clone
 from sklearn.metrics import accuracy_score
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import HasMethods, Interval
-from sklearn.utils.validation import check_consistent_length, column_or_1d
+from sklearn.utils.validation import check_consistent_length
 
-from ._base import ColumnClassifier, encode_labels, fit_learner, learner_proba
+from ._base import ColumnClassifier, fit_learner, learner_proba
 from ._columns import Columns, encode_input
+from ._partial_labels import encode_partial_labels, split_labels
 from ._sharing import shared
 
 LEARNER = [HasMethods(["fit", "predict"]), None]
@@ -134,37 +134,6 @@ def learner_or_default(estimator: Any) -> Any:
     return KNNClassifier(n_neighbors=3)
 
 
-def find_unlabeled(y: np.ndarray, marker: Any, known: np.ndarray | None = None) -> np.ndarray:
-    """Mask the labels that are missing or equal `marker`.
-
-    "auto" stands for -1, unless that is a class. It is one if it is among the `known` classes or,
-    without those, if it is one of just two values or gaps already mark the unlabeled rows.
-    """
-    labels = pd.Series(y, dtype=object if y.dtype.kind not in "iuf" else None)
-    missing = labels.isna().to_numpy()
-    if marker != "auto":
-        # In a list beside text, NumPy turns a number into text too.
-        return missing | labels.isin([marker, str(marker)]).to_numpy()
-    marked = find_unlabeled(y, -1)
-    if known is None:
-        return missing if missing.any() or labels[~marked].nunique() == 1 else marked
-    return missing if find_unlabeled(known, -1).any() else marked
-
-
-def _as_labels(y: Any) -> np.ndarray:
-    # A list goes through pandas, since NumPy would turn NaN beside text into the label "nan".
-    y = pd.Series(y) if isinstance(y, list | tuple) and np.ndim(y) == 1 else y
-    if isinstance(y, pd.Series) and not isinstance(y.dtype, np.dtype):
-        y = y.astype(object)
-    y = np.asarray(y)
-    return y if y.ndim == 1 else column_or_1d(y, warn=True)
-
-
-def _restore_type(labels: np.ndarray) -> np.ndarray:
-    """Without their gaps, numbers that were held as objects are numbers again."""
-    return np.array(labels.tolist()) if labels.dtype == object else labels
-
-
 class SelfLabelledClassifier(ColumnClassifier):
     """A classifier that also learns from unlabeled rows, by giving them labels itself.
 
@@ -197,17 +166,9 @@ class SelfLabelledClassifier(ColumnClassifier):
         """Learn from labeled and unlabeled rows. See the parameter `unlabeled`."""
         self._validate_params()
         X = encode_input(self, X, reset=True)
-        if y is None:
-            raise ValueError("This estimator requires y to be passed, but the target y is None.")
-        y = _as_labels(y)
-        check_consistent_length(X, y)
-        given = ~find_unlabeled(y, self.unlabeled)
-        if not given.any():
-            raise ValueError("Every row is unlabeled. Label at least one row of each class.")
-        codes = np.full(len(y), -1)
-        self.classes_, codes[given] = encode_labels(y[given], _restore_type(y[given]))
+        self.classes_, codes = encode_partial_labels(X, y, self.unlabeled)
         self._fit_present(X, codes, None)
-        if not given.all() and not len(self.pseudo_labels_):
+        if codes.min() < 0 and not len(self.pseudo_labels_):
             warnings.warn(
                 f"{type(self).__name__} gave a label to none of the unlabeled rows, "
                 "so it learned from the labeled rows alone.",
@@ -235,11 +196,11 @@ class SelfLabelledClassifier(ColumnClassifier):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Give the accuracy on the rows that have a label."""
-        predicted, y = self.predict(X), _as_labels(y)
-        check_consistent_length(predicted, y, sample_weight)
-        given = ~find_unlabeled(y, self.unlabeled, self.classes_)
+        predicted = self.predict(X)
+        given, labels = split_labels(y, self.unlabeled, self.classes_)
+        check_consistent_length(predicted, given, sample_weight)
         weights = None if sample_weight is None else np.asarray(sample_weight)[given]
-        return accuracy_score(_restore_type(y[given]), predicted[given], sample_weight=weights)
+        return accuracy_score(labels, predicted[given], sample_weight=weights)
 
 
 def learned(models: list[Any], sets: list[np.ndarray], n_iter: int) -> dict[str, Any]:
