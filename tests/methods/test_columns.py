@@ -46,3 +46,24 @@ def test_a_clean_matrix_is_never_copied():
     X = np.ones((3, 2))
     assert Preparation.fit(X, np.zeros(2, dtype=int)).transform(X) is X
     assert Columns.of(X).decode(X) is X
+
+
+@pytest.mark.parametrize("form", [np.array, np.asfortranarray, pd.DataFrame])
+@pytest.mark.parametrize(
+    ("X", "message"),
+    [
+        ([[np.nan, np.inf]], "infinity"),
+        (np.empty((0, 2)), "0 sample"),
+        ([[1.0, 2.0, 3.0]], "has 3 features"),
+    ],
+)
+def test_floats_that_need_no_conversion_are_still_checked(form, X, message):
+    model = NaiveBayesClassifier().fit(form(np.eye(2)), np.arange(2))
+    with pytest.raises(ValueError, match=message):
+        model.predict(form(X))
+
+
+def test_refitting_on_an_array_forgets_the_column_names():
+    model = NaiveBayesClassifier().fit(TABLE, [0, 1, 0]).fit(np.eye(3), np.arange(3))
+    assert model.n_features_in_ == 3
+    assert not hasattr(model, "feature_names_in_")

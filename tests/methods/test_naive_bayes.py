@@ -46,3 +46,13 @@ def test_level_counts_match_a_hand_calculation(model, odds):
     X = pd.DataFrame({"site": pd.Categorical(["a", "a", None, "b"])})
     proba = model.fit(X, [0, 0, 0, 1]).predict_proba(X[:1])[0]
     assert proba[0] / proba[1] == pytest.approx(odds)
+
+
+def test_a_row_scores_the_same_alone_as_among_others():
+    rng = np.random.default_rng(0)
+    X = rng.standard_t(2, size=(1150, 3))
+    X[:, 0] = X[:, 0].round()
+    X[rng.random(X.shape) < 0.1] = np.nan
+    model = NaiveBayesClassifier().fit(X[:1000], np.arange(1000) % 3)
+    alone = [model.predict_proba(row[None])[0] for row in X[1000:]]
+    np.testing.assert_array_equal(model.predict_proba(X[1000:]), alone)

@@ -22,6 +22,8 @@ def check_labels(X: np.ndarray, y: Any) -> np.ndarray:
     """Return `y` as a 1-D array with one label for each row of `X`."""
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    if type(y) is np.ndarray and y.dtype.kind in "iu" and y.shape == (len(X),) and len(X):
+        return y
     y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
     check_consistent_length(X, y)
     return y

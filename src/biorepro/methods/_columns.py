@@ -75,9 +75,10 @@ class Columns:
             return _numbers(table)
         X = np.empty(table.shape)
         if numeric := [j for j in range(self.n_features) if j not in self.levels]:
-            X[:, numeric] = _numbers(table.iloc[:, numeric])
+            X[:, numeric] = _numbers(table.take(numeric, axis=1))
         for j, levels in self.levels.items():
-            values = table.iloc[:, j].astype("category").array
+            values = table.iloc[:, j].array
+            values = values if isinstance(values, pd.Categorical) else pd.Categorical(values)
             code_of = {level: code for code, level in enumerate(levels)}
             codes = [code_of.get(level, np.nan) for level in values.categories.tolist()]
             X[:, j] = np.array([*codes, np.nan])[values.codes]
@@ -117,13 +118,22 @@ def encode_input(estimator: BaseEstimator, X: Any, *, reset: bool) -> np.ndarray
         validate_data(estimator, X, reset=reset, skip_check_array=True)
         if reset:
             estimator.columns_ = Columns.of(X)
-        return check_array(estimator.columns_.encode(X), estimator=estimator, **checks)
+        X = np.ascontiguousarray(estimator.columns_.encode(X))
+        return X if _is_encoded(X) else check_array(X, estimator=estimator, **checks)
     if not reset and estimator.columns_.levels:
         raise ValueError("This estimator was fitted on nominal columns, so pass it a DataFrame.")
-    X = validate_data(estimator, X, reset=reset, **checks)
+    unnamed = _is_encoded(X) and not hasattr(estimator, "feature_names_in_")
+    if not (unnamed and (reset or X.shape[1] == estimator.n_features_in_)):
+        X = validate_data(estimator, X, reset=reset, **checks)
     if reset:
-        estimator.columns_ = Columns.of(X)
+        estimator.columns_, estimator.n_features_in_ = Columns.of(X), X.shape[1]
     return X
+
+
+def _is_encoded(X: Any) -> bool:
+    """Tell whether scikit-learn's checks, which outlast a small fit, would pass `X` as it is."""
+    plain = type(X) is np.ndarray and X.dtype == np.float64 and X.flags.c_contiguous
+    return plain and X.ndim == 2 and X.size > 0 and not np.isinf(X).any()
 
 
 def has_gaps(X: np.ndarray) -> bool:

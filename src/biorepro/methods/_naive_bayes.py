@@ -11,6 +11,7 @@ from ._columns import read_only
 from ._level_table import LevelTable, level_codes
 
 _LOG_FLOOR = math.log(1e-75)  # of one column's likelihood
+_BLOCK_ROWS = 64  # scored side by side, in the processor's vector registers
 
 
 class NaiveBayesClassifier(WeightedClassifier):
@@ -111,6 +112,11 @@ def _normal_cdf(z: float) -> float:
     return 1 - tail if z > 0 else tail
 
 
+@njit(inline="always")
+def _is_narrow(z: float, width: float) -> bool:
+    return (z < 5) & (width * (abs(z) + 2) < 0.2)
+
+
 @njit(cache=True, error_model="numpy")
 def _add_log_likelihoods(
     X: np.ndarray,
@@ -122,21 +128,35 @@ def _add_log_likelihoods(
     logs: np.ndarray,
 ) -> None:
     """Add up each row's log likelihoods. `widths` are the steps in class deviations."""
-    for row in range(len(X)):
+    values, sums = np.empty(_BLOCK_ROWS), np.empty((len(means), _BLOCK_ROWS))
+    for start in range(0, len(X), _BLOCK_ROWS):
+        n = min(_BLOCK_ROWS, len(X) - start)
+        for c in range(len(means)):
+            for i in range(n):
+                sums[c, i] = logs[start + i, c]
         for j in range(len(steps)):
-            value = np.rint(X[row, j] / steps[j])
-            if math.isnan(value):
-                continue
+            for i in range(n):
+                values[i] = X[start + i, j]
+            for i in range(n):
+                values[i] = np.rint(values[i] / steps[j])
             for c in range(len(means)):
-                width = widths[c, j]
-                z = (value - means[c, j]) * width
-                if z < 5 and width * (abs(z) + 2) < 0.2:
+                mean, width, peak, n_wide = means[c, j], widths[c, j], peaks[c, j], 0
+                for i in range(n):  # free of branches, so that it is vectorised
+                    z = (values[i] - mean) * width
                     # On a narrow step this series is within 1e-9 of the mass, and far cheaper.
                     z2, w2 = z * z, width * width
                     series = (z2 - 1) * (1 / 24) - w2 * (z2 * z2 + 4 * z2 - 2) * (1 / 2880)
-                    log = peaks[c, j] - 0.5 * z2 + w2 * series
-                else:
-                    # Far above the mean this difference cancels to zero, as it does in Weka.
-                    mass = _normal_cdf(z + width / 2) - _normal_cdf(z - width / 2)
-                    log = math.log(mass) - log_steps[j] if mass > 0 else _LOG_FLOOR
-                logs[row, c] += log if log > _LOG_FLOOR else _LOG_FLOOR
+                    log = peak - 0.5 * z2 + w2 * series
+                    log = log if log > _LOG_FLOOR else _LOG_FLOOR
+                    sums[c, i] += log if _is_narrow(z, width) else 0.0
+                    n_wide += not _is_narrow(z, width)
+                for i in range(n if n_wide else 0):
+                    z = (values[i] - mean) * width
+                    if not (_is_narrow(z, width) or math.isnan(z)):
+                        # Far above the mean this difference cancels to zero, as it does in Weka.
+                        mass = _normal_cdf(z + width / 2) - _normal_cdf(z - width / 2)
+                        log = math.log(mass) - log_steps[j] if mass > 0 else _LOG_FLOOR
+                        sums[c, i] += log if log > _LOG_FLOOR else _LOG_FLOOR
+        for c in range(len(means)):
+            for i in range(n):
+                logs[start + i, c] = sums[c, i]

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numba
 import numpy as np
+from scipy.sparse import csc_array
 from sklearn.base import clone
 from sklearn.utils import Tags, gen_batches
 from sklearn.utils._param_validation import Interval, StrOptions
@@ -143,22 +144,28 @@ class OnePassKNNClassifier(ColumnClassifier):
         thresholds = np.minimum(cosines[(_QUANTILES * len(cosines)).astype(int)] + 1e-12, 1)
 
         folds = inner_folds(y, groups, rng)
-        hits = np.zeros(len(thresholds))
-        for fold in range(folds.max() + 1):
-            train, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-            for t, threshold in enumerate(thresholds):
+        splits = [
+            (np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
+            for fold in range(folds.max() + 1)
+        ]
+        best, fewest = 1.0, np.inf
+        for threshold in thresholds.tolist():  # of equals, the first has the fewest clusters
+            errors = 0
+            for train, held in splits:
                 _, labels, sums, inverse_norms = _cluster(
                     gram, True, y, train, threshold, self.compare == "class"
                 )
                 votes = _vote(sums, inverse_norms, held, labels, self.n_classes_, self.n_neighbors)
-                hits[t] += np.count_nonzero(votes.argmax(axis=1) == y[held])
-        return float(thresholds[hits.argmax()])  # of equals, the one with the fewest clusters
+                errors += int(np.count_nonzero(votes.argmax(axis=1) != y[held]))
+                if errors >= fewest:
+                    break
+            if errors < fewest:
+                best, fewest = threshold, errors
+        return best
 
     def _sum_by_cluster(self, rows: np.ndarray) -> np.ndarray:
         """Add up each cluster's `rows`, and divide by the length of its sum of samples."""
-        sums = np.zeros((len(self.cluster_labels_), rows.shape[1]))
-        for row, cluster in zip(rows, self.clusters_, strict=True):
-            sums[cluster] += row
+        sums = csc_array((np.ones(len(rows)), self.clusters_, np.arange(len(rows) + 1))) @ rows
         sums *= self.inverse_norms_[:, None]
         return sums
 
