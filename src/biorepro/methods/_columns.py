@@ -115,7 +115,8 @@ def encode_input(estimator: BaseEstimator, X: Any, *, reset: bool) -> np.ndarray
     """Validate and encode `X`. With `reset`, as in `fit`, also set `estimator.columns_`."""
     checks = {"dtype": np.float64, "order": "C", "ensure_all_finite": "allow-nan"}
     if isinstance(X, pd.DataFrame):
-        validate_data(estimator, X, reset=reset, skip_check_array=True)
+        if reset or X.columns.tolist() != estimator.columns_.names:
+            validate_data(estimator, X, reset=reset, skip_check_array=True)
         if reset:
             estimator.columns_ = Columns.of(X)
         X = np.ascontiguousarray(estimator.columns_.encode(X))

@@ -52,6 +52,7 @@ class EnSSLClassifier(SelfLabelledClassifier):
         "threshold": SHARE,
         "views": ["array-like", None],
     }
+    _unused_in_learning = ["unlabeled", "threshold"]
 
     def __init__(
         self,

@@ -144,6 +144,7 @@ class SelfLabelledClassifier(ColumnClassifier):
         "unlabeled": [str, Real, None],
         "random_state": ["random_state"],
     }
+    _unused_in_learning = ["unlabeled"]  # fits that differ only in these parameters are shared
 
     unlabeled: Any
     random_state: Any
@@ -181,7 +182,7 @@ class SelfLabelledClassifier(ColumnClassifier):
         self.present_ = np.arange(self.n_classes_)
         task = Task(X, y, self.columns_, self.n_classes_, check_random_state(self.random_state))
         if isinstance(self.random_state, Integral):
-            settings = clone(self).set_params(unlabeled=None)
+            settings = clone(self).set_params(**dict.fromkeys(self._unused_in_learning))
             key = settings, X, y, vars(self.columns_), self.n_classes_
             self.__dict__.update(shared(key, lambda: self._learn(task)))
         else:

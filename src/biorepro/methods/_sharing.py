@@ -1,11 +1,12 @@
 """Let estimators that are fitted on the same rows share the work that they have in common."""
 
+import hashlib
+import io
+import pickle
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
-
-import joblib
 
 T = TypeVar("T")
 
@@ -31,7 +32,17 @@ def shared(key: tuple[Any, ...], compute: Callable[[], T]) -> T:
     results = _results.get()
     if results is None:
         return compute()
-    digest = joblib.hash(key)
+    digest = _digest(key)
     if digest not in results:
         results[digest] = compute()
     return results[digest]
+
+
+def _digest(key: tuple[Any, ...]) -> str:
+    """Hash as `joblib.hash` does, which takes as long as a small fit. Arrays are not copied."""
+    digest, rest = hashlib.sha256(), io.BytesIO()
+    pickler = pickle.Pickler(rest, 5, buffer_callback=lambda array: digest.update(array.raw()))
+    pickler.fast = True  # or equal strings would differ from one string used twice
+    pickler.dump(key)
+    digest.update(rest.getbuffer())
+    return digest.hexdigest()
