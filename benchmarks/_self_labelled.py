@@ -84,8 +84,7 @@ def _peer(method: str, base: str, data: "Dataset") -> str:
     from sslearn import wrapper
 
     knn, bayes, tree = KNeighborsClassifier(3), GaussianNB(), entropy_tree()
-    # Tri-training only counts votes, so its peer is spared the calibration.
-    svc = SVC(kernel="linear", random_state=0, probability=method != "Tri-training")
+    svc = SVC(kernel="linear", random_state=0, probability=True)
     learner = {"kNN": knn, "naive Bayes": bayes, "SMO": svc}.get(base, tree)
     if method == "Self-training":
         model = SelfTrainingClassifier(learner, threshold=0.95, max_iter=40)
