@@ -4,6 +4,6 @@ calibrate: false
 about:
   title: SMO
   description: >-
-    SMO is a linear support vector machine (C = $C, calibration: $calibrate) on min-max scaled
-    features.
+    SMO is a linear support vector machine (C = $C) on min-max scaled features; as a base learner, its
+    probabilities were calibrated.
   as_base: {calibrate: true}  # pairwise votes give no usable confidence

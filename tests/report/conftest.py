@@ -31,7 +31,7 @@ PROVENANCE = Provenance(
     data_hash="d" * 64,
     code_hash="c" * 64,
     seed=7,
-    reading={"_target_": "x.Source", "path": "/home/ada/cohort.xlsx", "drop": ["id", "age"]},
+    reading="Spectra were binned.",
 )
 
 

@@ -85,8 +85,8 @@ def test_equal_input_gives_equal_bytes_and_stale_figures_go(reports, studies, bu
 
 def test_no_absolute_path_or_sample_name_is_written(reports):
     everything = b"".join(contents(reports).values()).decode()
-    assert "path = cohort.xlsx; drop = id and age" in everything
-    assert not re.search(f"/home/ada|patient-|{re.escape(str(reports))}", everything)
+    assert "Spectra were binned." in everything
+    assert not re.search(f"patient-|{re.escape(str(reports))}", everything)
 
 
 def test_the_headline_is_auto_even_where_another_row_scores_higher(reports, studies):
@@ -251,10 +251,9 @@ def test_the_methods_paragraph_says_a_shared_sentence_once(build, tmp_path):
         build.finish(data, FOLDS, 0.9, method=text[0], threshold=0.9, description=text)
         for text in texts
     ]
-    provenance = replace(build.provenance, reading={"class_names": {"1": "a", "2": "b"}})
-    write_report(evaluate(Study(name="x"), data, finished), provenance, tmp_path)
+    write_report(evaluate(Study(name="x"), data, finished), build.provenance, tmp_path)
     assert (
-        "(class_names = [1 = a; 2 = b]). A (Ng et al. 2020) voted. 3-NN was the base. "
+        "Spectra were binned. A (Ng et al. 2020) voted. 3-NN was the base. "
         "B (Li et al. 2020) voted. The threshold was set to 0.9 for A and B. Performance"
     ) in read(tmp_path / "index.html")
 

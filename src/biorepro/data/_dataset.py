@@ -88,6 +88,7 @@ class Dataset:
     batches: dict[str, list[str]] = field(default_factory=dict)
     test: list[bool] | None = None
     notes: list[Note] = field(default_factory=list)
+    description: str = ""  # how the features were made, in words for a methods section
     contact_sheet: bytes | None = None  # a JPEG of cell outlines
 
     @property
@@ -101,7 +102,9 @@ class Dataset:
         np.save(folder / "X.npy", np.ascontiguousarray(self.X))
         if self.contact_sheet:
             (folder / "outlines.jpg").write_bytes(self.contact_sheet)
-        rest = {key: value for key, value in vars(self).items() if key not in ("X", "contact_sheet")}
+        rest = {
+            key: value for key, value in vars(self).items() if key not in ("X", "contact_sheet")
+        }
         rest |= {"y": self.y.tolist(), "layout": vars(self.layout)}
         (folder / "dataset.json").write_text(json.dumps(rest, default=asdict), encoding="utf-8")
 

@@ -28,7 +28,7 @@ class Measured:
     unreadable: dict[int, str] = field(default_factory=dict)  # such as "it is empty"
     doubts: dict[int, str] = field(default_factory=dict)  # about new samples
     notes: list[Note] = field(default_factory=list)
-    contact_sheet: bytes | None = None
+    description: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,7 +161,7 @@ class FolderSource(Source):
             batches={c: unify([entry.batches.get(c, "") for entry in entries]) for c in columns},
             test=[entry.test for entry in entries] if self.test else None,
             notes=notes + labels.notes + dropped + measured.notes,
-            contact_sheet=measured.contact_sheet,
+            description=measured.description,
         )
 
     def read_new(self, path: Path, layout: Layout, *, n_jobs: int = 1) -> Samples:

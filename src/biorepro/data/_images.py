@@ -13,6 +13,10 @@ from biorepro.data._dataset import Dataset, Layout
 from biorepro.data._folders import FolderSource, Measured
 from biorepro.data._listing import note_files
 
+DESCRIPTION = (
+    "In each image the white cell and its nucleus were segmented by optical density, with no "
+    "trained model, and their colour, shape and texture were measured."
+)
 FILES_PER_WORKER = 500  # fewer are measured in less time than a process takes to start
 
 
@@ -60,6 +64,7 @@ class ImageSource(FolderSource):
             X=np.reshape(rows, (len(rows), len(CELL_FEATURES))),
             notes=note_files(empty, reason, "flagged"),
             layout=own,
+            description=DESCRIPTION,
             unreadable={i: result for i, result in enumerate(results) if isinstance(result, str)},
         )
 

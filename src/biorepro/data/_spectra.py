@@ -122,7 +122,15 @@ class SpectraSource(FolderSource):
             notes += note_files(blank, "every intensity that is kept is zero", "flagged")
         values = axis.tolist()
         layout = Layout(features=list(map(repr, values)), axis=values, recipe=bins)
-        return Measured(X=X, layout=layout, unreadable=reader.unreadable, notes=notes)
+        description = (
+            f"Each spectrum was put into bins {bins['width']:g} m/z wide and scaled by its total "
+            "ion current."
+            if bins
+            else "Features were the unscaled intensities at the m/z values that all spectra had."
+        )
+        return Measured(
+            X=X, layout=layout, unreadable=reader.unreadable, notes=notes, description=description
+        )
 
     def _bins(self, paths: list[Path]) -> dict[str, Any]:
         """Give the options for `bin_spectra`, or none if the spectra are intersected."""

@@ -171,6 +171,7 @@ class TableSource(Source):
                 for name in settled.batch
             },
             test=test and pick(test),
+            description=settled._describe(np.isnan(X).any()),
             notes=notes,
         )
 
@@ -181,6 +182,17 @@ class TableSource(Source):
         void = np.flatnonzero(np.isnan(samples.X).all(axis=1)).tolist()
         unreadable = {i: "it has no measurement" for i in void if i not in samples.doubts}
         return replace(samples, unreadable=unreadable)
+
+    def _describe(self, has_gaps: bool) -> str:
+        unused = [self.id, self.group, *self.batch, *self.drop]
+        sentences = {
+            f"Columns that were no features: {some(dict.fromkeys(filter(None, unused)))}.": any(
+                unused
+            ),
+            f"Samples of {some(self.exclude)} were excluded.": self.exclude,
+            "Missing values were handled by each method from its training set alone.": has_gaps,
+        }
+        return " ".join(text for text, applies in sentences.items() if applies)
 
     def _read_parts(self, base: Path) -> tuple[list[_Part], Labels]:
         """Read the table and the test table, less the rows of excluded classes."""

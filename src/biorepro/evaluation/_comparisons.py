@@ -76,9 +76,9 @@ def judge_claim(claim: Claim, rows: list[Row]) -> list[Verdict]:
     verdicts = []
     for protocol, by_case in cases.items():
         held = []
-        for case in by_case.values():
-            best = [r.scores["accuracy"] for r in case if r.setting.matches(claim.best)]
-            rest = [r.scores["accuracy"] for r in case if not r.setting.matches(claim.best)]
+        for rivals in by_case.values():
+            best = [r.scores["accuracy"] for r in rivals if r.setting.matches(claim.best)]
+            rest = [r.scores["accuracy"] for r in rivals if not r.setting.matches(claim.best)]
             if best and rest:
                 held.append(max(best) >= max(rest) - 1e-12)
         if held:

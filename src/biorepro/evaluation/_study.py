@@ -66,6 +66,8 @@ class Study:
 class Setting:
     """One method, as configured, under one protocol: a row of a study's table."""
 
+    KEY = ("protocol", "method", "base", "labeled_ratio", "threshold", "options", "seed")
+
     protocol: str
     method: str
     base: str | None = None
@@ -89,8 +91,7 @@ class Setting:
     @property
     def key(self) -> dict[str, Any]:
         """The fields that tell it from the other settings of a table."""
-        names = ("protocol", "method", "base", "labeled_ratio", "threshold", "options", "seed")
-        return {name: getattr(self, name) for name in names}
+        return {name: getattr(self, name) for name in self.KEY}
 
     @property
     def name(self) -> str:

@@ -6,28 +6,27 @@ import numpy as np
 
 from biorepro.data import Dataset
 
-CHANCE_MATCHES = 0.05
+CHANCE_TWINS = 0.01
 
 
 def find_duplicates(X: np.ndarray) -> list[list[int]]:
     """List the sets of identical rows, unless different patients could well match by chance.
 
-    With a few coarse columns, such as sex and smoking, equal rows say nothing about copying.
+    With a few coarse columns, such as sex and smoking, or with mostly gaps, equal rows say nothing
+    about copying.
     """
     seen: dict[bytes, list[int]] = {}
     for index, row in enumerate(X):
         seen.setdefault(hashlib.sha1(row.tobytes()).digest(), []).append(index)
     copies = [rows for rows in seen.values() if len(rows) > 1]
-    if not copies:
-        return []
-    distinct = [rows[0] for rows in seen.values()]
-    expected = len(X) * (len(X) - 1) / 2
+    firsts = [rows[0] for rows in copies]
+    expected = np.full(len(copies), float(len(X)))  # twins of each row, were columns independent
     for column in X.T:
-        counts = np.unique(column[distinct], return_counts=True)[1]
-        expected *= np.sum(counts * (counts - 1)) / max(len(distinct) * (len(distinct) - 1), 1)
-        if expected < CHANCE_MATCHES:
-            return copies
-    return []
+        if (expected < CHANCE_TWINS).all():
+            break
+        _, value, counts = np.unique(column, return_inverse=True, return_counts=True)
+        expected *= np.where(np.isnan(column[firsts]), 1, counts[value[firsts]] / len(X))
+    return [rows for rows, twins in zip(copies, expected, strict=True) if twins < CHANCE_TWINS]
 
 
 def find_units(dataset: Dataset) -> np.ndarray:
@@ -44,9 +43,9 @@ def find_units(dataset: Dataset) -> np.ndarray:
         return unit
 
     for rows in find_duplicates(dataset.X):
-        roots = [root(unit) for unit in units[rows]]
+        roots = [root(unit) for unit in units[rows].tolist()]
         parent[roots] = min(roots)
-    return np.unique([root(unit) for unit in units], return_inverse=True)[1]
+    return np.unique(np.array([root(unit) for unit in units.tolist()]), return_inverse=True)[1]
 
 
 def units_per_class(y: np.ndarray, units: np.ndarray, n_classes: int) -> np.ndarray:

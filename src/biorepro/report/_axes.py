@@ -38,7 +38,9 @@ class Axis:
         power = max(power, 0) if whole else power
         step = next(s for n in (1, 2, 5, 10) if (s := n * 10.0**power) * MAX_STEPS >= high - low)
         first, last = floor(round(low / step, 6)), ceil(round(high / step, 6))
-        ticks = [(n * step / scale, f"{n * step:,.10g}") for n in range(first, last + 1)]
+        ticks = [
+            (n * step / scale, f"{round(n * step, -power):,.14g}") for n in range(first, last + 1)
+        ]
         return cls(f"{label} (%)" if share else label, [(v, t.replace("-", "−")) for v, t in ticks])
 
     def between(self, start: float, end: float) -> Self:

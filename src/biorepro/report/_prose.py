@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -154,18 +153,8 @@ def _data(view: Overview, provenance: Provenance) -> Iterator[str]:
         f"We analysed {len(data.y):,} {'simulated ' * view.study.simulated}{noun}{groups} "
         f"({listed(counts)}), each described by {counted(len(data.layout.features), 'feature')}."
     )
-    if options := provenance.reading_options:
-        yield f"The data were read as configured ({_spelled(options)})."
-
-
-def _spelled(value: Any) -> str:
-    if isinstance(value, dict):
-        parts = (
-            f"{key} = [{_spelled(item)}]" if isinstance(item, dict) else f"{key} = {_spelled(item)}"
-            for key, item in value.items()
-        )
-        return "; ".join(parts)
-    return listed(map(_spelled, value), limit=50) if isinstance(value, list) else str(value)
+    if provenance.reading:
+        yield provenance.reading
 
 
 def _methods(view: Overview) -> Iterator[str]:

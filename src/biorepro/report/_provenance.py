@@ -1,8 +1,6 @@
 """What a report says of how its results came about."""
 
 from dataclasses import dataclass, field
-from pathlib import PureWindowsPath
-from typing import Any
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,22 +11,6 @@ class Provenance:
     data_hash: str
     code_hash: str
     seed: int
-    reading: dict[str, Any] = field(default_factory=dict)  # the study's `data` block
+    reading: str = ""  # how the raw files became features, for the methods paragraph
     failures: dict[str, str] = field(default_factory=dict)  # setting name -> error
     outlines: str | None = None  # a relative link to the sheet of cell outlines
-
-    @property
-    def reading_options(self) -> dict[str, Any]:
-        """The options that were given to the reader. An absolute path keeps only its last part."""
-
-        def portable(value: Any) -> Any:
-            if isinstance(value, list):
-                return [portable(item) for item in value]
-            path = PureWindowsPath(str(value))  # which knows both kinds of slash
-            return path.name if path.root else value
-
-        return {
-            key: portable(value)
-            for key, value in self.reading.items()
-            if not key.startswith("_") and value not in (None, "", [], {})
-        }

@@ -81,14 +81,13 @@ def selection_shares(row: Row) -> dict[str, float]:
     return row.choices.get("features", {})
 
 
-def confusion_table(row: Row | None) -> Table:
+def confusion_table(row: Row | None, simulated: bool) -> Table:
     """Give a line for each sample. Mean counts are rounded so that each class keeps its size."""
     if row is None:
         return []
     counts = np.diff(row.confusion.cumsum(axis=1).round(), axis=1, prepend=0).astype(int)
-    pairs = [
-        (row.classes[i], row.classes[j]) for (i, j), n in np.ndenumerate(counts) for _ in range(n)
-    ]
+    names = [name + " (simulated)" * simulated for name in row.classes]
+    pairs = [(names[i], names[j]) for (i, j), n in np.ndenumerate(counts) for _ in range(n)]
     return [{"actual": actual, "predicted": predicted} for actual, predicted in sorted(pairs)]
 
 
@@ -109,7 +108,10 @@ def scores_table(view: Overview) -> Table:
     entries = [entry for panel in view.front for entry in panel.top(MAX_BARS)]
     rows = [entry.rows.get(headline.setting.protocol) for entry in entries]
     return [
-        {"setting": view.full_label(row), "accuracy": row.scores["accuracy"]}
+        {
+            "setting": view.full_label(row) + " (simulated)" * view.study.simulated,
+            "accuracy": row.scores["accuracy"],
+        }
         for row in rows
         if row and row.task == headline.task
     ]

@@ -56,7 +56,10 @@ def write_report(evaluation: Evaluation, provenance: Provenance, folder: Path) -
         "results": (_results.results_table(evaluation), _results.RESULT_COLUMNS),
         "comparisons": (_results.comparisons_table(evaluation), _results.COMPARISON_COLUMNS),
         "features": (_results.features_table(evaluation), _results.FEATURE_COLUMNS),
-        "confusion": (_results.confusion_table(view.headline), ["actual", "predicted"]),
+        "confusion": (
+            _results.confusion_table(view.headline, view.study.simulated),
+            ["actual", "predicted"],
+        ),
         "scores": (_results.scores_table(view), ["setting", "accuracy"]),
     }
 

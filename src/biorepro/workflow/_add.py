@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Template
-from ruamel.yaml import YAML
+from ruamel.yaml import YAML, CommentedSeq
 
 from biorepro import data
 from biorepro._errors import InputError, some, suggest
@@ -128,8 +128,12 @@ def _list_in_params(workspace: Workspace, name: str) -> None:
         type(None), lambda r, _: r.represent_scalar("tag:yaml.org,2002:null", "null")
     )
     params = yaml.load(path)
-    if name not in params.setdefault("studies", []):
-        params["studies"].append(name)
+    studies = params["studies"] = params.get("studies") or CommentedSeq()
+    if name not in studies:
+        studies.append(name)
+        # Comments after the list belong to its last item, and must stay at its end.
+        if following := studies.ca.items.pop(len(studies) - 2, None):
+            studies.ca.items[len(studies) - 1] = following
     yaml.dump(params, output)
     write_whole(path, output.getvalue())
 

@@ -18,6 +18,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
 
 from biorepro._errors import InputError, suggest
+from biorepro.evaluation import Setting
 from biorepro.workflow._schema import Choice, Root, StudyConfig
 from biorepro.workflow._workspace import Workspace, shown
 
@@ -45,8 +46,10 @@ def explained(where: str) -> Iterator[None]:
         yield
     except (OmegaConfBaseException, HydraException, yaml.YAMLError, UnicodeDecodeError) as error:
         cause: BaseException = error
-        while isinstance(cause.__cause__, OmegaConfBaseException):
-            cause = cause.__cause__
+        if isinstance(error, HydraException) and isinstance(
+            error.__context__, OmegaConfBaseException
+        ):
+            cause = error.__context__
         known = getattr(getattr(cause, "object_type", None), "__dataclass_fields__", None)
         if isinstance(cause, ConfigKeyError | ConfigAttributeError) and known:
             text = f'there is no key "{cause.key}". {suggest(str(cause.key), known)}'
@@ -107,6 +110,11 @@ def compose_study(workspace: Workspace, name: str, *overrides: str) -> StudyConf
         study = cast(StudyConfig, OmegaConf.to_object(config.study))
     study.name, study.title = name, study.title or name
     study.design.check()
+    filters = [study.main, *(adjustment.where for adjustment in study.adjust)]
+    for claim in study.claims:
+        filters += [claim.best, *claim.among, dict.fromkeys(claim.for_each)]
+    for key in {key for wanted in filters for key in wanted} - set(Setting.KEY):
+        raise InputError(f'{where}: a setting has no "{key}". {suggest(key, Setting.KEY)}')
     if study.n_seeds < 1:
         raise InputError(f"{where}: n_seeds must be 1 or more.")
     return study

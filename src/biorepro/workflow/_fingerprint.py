@@ -137,7 +137,8 @@ def _locate(name: str) -> Path | None:
 def _imports(path: Path) -> dict[str, str]:
     """Map each name that a file imports, at any depth, to its full dotted name."""
     package = ".".join(path.parent.relative_to(PACKAGE.parent).parts)
-    statements, found = list(ast.parse(path.read_bytes()).body), {}
+    statements = list(ast.parse(path.read_bytes()).body)
+    found: dict[str, str] = {}
     for node in statements:
         if isinstance(node, ast.ImportFrom):
             module = ".".join(filter(None, [package if node.level else "", node.module]))

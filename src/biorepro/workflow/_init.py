@@ -15,7 +15,6 @@ FILES = (
     "conf/**/*.yaml",
     "dvc.yaml",
     "params.yaml",
-    "pipelines/*/*.yaml",
     ".dvcignore",
     ".gitignore",
     ".dvc/config",
@@ -24,7 +23,7 @@ FILES = (
 
 
 def init(folder: Path) -> None:
-    """Copy the pipelines and the bundled studies into a folder. Files that are there stay."""
+    """Copy the pipeline and the bundled studies into a folder. Files that are there stay."""
     files = {
         path.relative_to(TEMPLATE): path.read_bytes()
         for name in FILES

@@ -2,9 +2,9 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, as_completed
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from operator import call
 from typing import Any
@@ -28,18 +28,24 @@ def run_locally(batches: Sequence[Work], n_jobs: int) -> None:
                 batch()
                 bar.update()
             return
-        # A death breaks the whole pool, so the batches that it took down get a process each.
-        for batch in _run_in_pool(batches, n_workers, bar):
-            _run_in_pool([batch], 1, bar)
+        _run_apart(_run_in_pool(batches, n_workers, bar.update))
 
 
-def _run_in_pool(batches: Sequence[Work], n_workers: int, bar: Any) -> list[Work]:
+def _run_apart(batches: Sequence[Work]) -> None:
+    """A worker's death breaks its whole pool, so the batches that it took down get one each."""
+    for batch in batches:
+        _run_in_pool([batch], 1, lambda: None)
+
+
+def _run_in_pool(
+    batches: Sequence[Work], n_workers: int, on_done: Callable[[], object]
+) -> list[Work]:
     lost = []
     with submit_all(call, batches, n_workers) as futures:
         for future in as_completed(futures):
             try:
                 future.result()
-                bar.update()
+                on_done()
             except BrokenExecutor:
                 lost.append(batches[futures.index(future)])
     return lost
@@ -50,6 +56,7 @@ def run_launcher(workspace: Workspace, batches: Sequence[Work], overrides: list[
     from hydra._internal.callbacks import Callbacks
     from hydra.core.global_hydra import GlobalHydra
     from hydra.core.plugins import Plugins
+    from hydra.core.utils import JobStatus
     from hydra.types import HydraContext
 
     with (
@@ -68,10 +75,17 @@ def run_launcher(workspace: Workspace, batches: Sequence[Work], overrides: list[
             f"Launching {len(batches)} jobs. Their logs go to {config.hydra.sweep.dir}", flush=True
         )
         jobs = [[f"batch={number}"] for number in range(len(batches))]
-        with _outlasting_failures(type(launcher).__module__):
-            for result in launcher.launch(jobs, initial_job_idx=0):
-                if isinstance(error := result._return_value, BaseException):
-                    print(f"A job failed: {error}", file=sys.stderr)
+        try:
+            with _waiting_for_all_jobs() if "submitit" in launcher.__module__ else nullcontext():
+                results = launcher.launch(jobs, initial_job_idx=0)
+            errors = [r._return_value for r in results if r.status == JobStatus.FAILED]
+        except BrokenExecutor:  # joblib lost a worker, and the other jobs with it
+            errors = []
+            _run_apart(batches)
+        except RuntimeError as error:  # the base of submitit's errors
+            errors = [error]
+    for failure in errors:
+        print(f"A job failed: {' '.join(str(failure).split())[:200]}", file=sys.stderr)
 
 
 def _run_job(batches: Sequence[Work], submitter: int, config: DictConfig) -> None:
@@ -80,26 +94,18 @@ def _run_job(batches: Sequence[Work], submitter: int, config: DictConfig) -> Non
     batches[config.batch]()
 
 
-@contextmanager
-def _outlasting_failures(launcher: str) -> Iterator[None]:
-    """Wait for every job and go on, where launchers would give up at the first that dies."""
+def _waiting_for_all_jobs() -> AbstractContextManager[object]:
+    """Hydra's submitit launcher gives up at the first job that fails, while others still run."""
     from unittest import mock
 
-    try:
-        if "submitit" not in launcher:
-            yield
-            return
-        import submitit
+    import submitit
 
-        submit = submitit.AutoExecutor.map_array
+    submit = submitit.AutoExecutor.map_array
 
-        def submit_and_wait(*args: Any) -> Any:
-            jobs = submit(*args)
-            for job in tqdm(jobs, desc="Waiting", unit="job", disable=None, leave=False):
-                job.wait()
-            return jobs
+    def submit_and_wait(*args: Any) -> Any:
+        jobs = submit(*args)
+        for job in tqdm(jobs, desc="Waiting", unit="job", disable=None, leave=False):
+            job.wait()
+        return jobs
 
-        with mock.patch.object(submitit.AutoExecutor, "map_array", submit_and_wait):
-            yield
-    except RuntimeError as error:  # the base of both submitit's and joblib's errors
-        print(f"A job did not finish: {str(error).strip().splitlines()[0]}", file=sys.stderr)
+    return mock.patch.object(submitit.AutoExecutor, "map_array", submit_and_wait)

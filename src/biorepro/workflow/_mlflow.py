@@ -85,14 +85,15 @@ def _experiment(client: MlflowClient, study: str) -> str:
 
 
 def _runs_by_key(client: MlflowClient, experiment: str) -> dict[str, Run]:
-    runs, token = [], None
+    runs: list[Run] = []
+    token = None
     while True:
         page = client.search_runs([experiment], run_view_type=ViewType.ALL, page_token=token)
         runs += page
         if not (token := page.token):
             break
     runs.sort(key=lambda run: run.info.status == "FINISHED")
-    return {run.data.tags.get(KEY_TAG): run for run in runs}
+    return {run.data.tags.get(KEY_TAG, ""): run for run in runs}
 
 
 def _fill_run(workspace: Workspace, client: MlflowClient, run: Run, record: Record) -> None:

@@ -42,7 +42,7 @@ def publish(study: StudyConfig, trials: TrialSet, source: Path, folder: Path) ->
         data_hash=prepared.digest,
         code_hash=digest(sorted(set(codes.values()))),
         seed=trials.orders[0].setting.seed,
-        reading=study.data,
+        reading=prepared.dataset.description,
         failures=failures,
         outlines=Path(os.path.relpath(outlines, folder)).as_posix() if outlines.exists() else None,
     )
@@ -85,7 +85,8 @@ def _record(evaluation: Evaluation, rows: list[Row], hashes: dict[str, str]) -> 
     if design.kind == "kfold":
         params |= {"n_splits": design.n_splits, "n_repeats": design.n_repeats}
     params |= {"estimator": json.dumps(setting.estimator), "simulated": study.simulated}
-    metrics, confusions = {}, {}
+    metrics: dict[str, float] = {}
+    confusions = {}
     for row in rows:
         prefix = "" if row.task == "overall" else f"{row.task}_"
         published = {"published_accuracy": row.published.accuracy} if row.published else {}

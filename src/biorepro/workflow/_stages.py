@@ -55,7 +55,6 @@ def configure() -> None:
             },
             "evaluate": {
                 "study": asdict(study.about),
-                "data": study.data,
                 "settings": digest([asdict(order.setting) for order in orders]),
                 "code": [
                     _prepare.read_inputs(study)["code"],

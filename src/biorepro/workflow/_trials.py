@@ -36,6 +36,8 @@ class Batch:
 
         built, results = {}, {}
         for key, config in self.estimators.items():
+            if trial_file(self.workspace, key).exists():  # another command got there first
+                continue
             try:
                 built[key] = instantiate_estimator(self.workspace, config)
             except InputError as error:
@@ -145,5 +147,8 @@ class TrialSet:
 def _load(path: Path) -> Outcome | None:
     try:
         return Outcome.from_bytes(path.read_bytes())
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
-        return None  # absent or damaged: either way it is computed again
+    except FileNotFoundError:
+        return None
+    except (ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        path.unlink(missing_ok=True)  # damaged, so it is computed again
+        return None

@@ -4,12 +4,13 @@ import csv
 from pathlib import Path
 
 from biorepro._errors import InputError, some
+from biorepro.evaluation import Setting
 from biorepro.workflow._compose import Job, checked, compose_study, read_yaml
 from biorepro.workflow._run import run_jobs
 from biorepro.workflow._schema import Choice
 from biorepro.workflow._workspace import Workspace, shown
 
-KEY = ("protocol", "method", "base", "labeled_ratio", "threshold", "options", "task")
+KEY = (*Setting.KEY[:-1], "task")  # whatever the seed
 SCORES = ("accuracy", "balanced_accuracy")
 
 
@@ -17,6 +18,7 @@ def verify(studies: list[str], tolerance: float) -> None:
     """Fail unless every row is there, on as many samples, with scores within the tolerance."""
     workspace = Workspace.find()
     params = workspace.root / "pipelines" / "papers" / "params.yaml"
+    params = params if params.exists() else workspace.params
     choice, problems = checked(Choice, read_yaml(params), shown(params)), []
     for name in studies or choice.studies:
         job, out = (

@@ -1,0 +1,258 @@
+import os
+import random
+import resource
+import shutil
+import signal
+import sys
+import time
+
+import psutil
+import pytest
+from mlflow import MlflowClient
+
+from biorepro.workflow import _fingerprint
+from biorepro.workflow._mlflow import sqlite_uri
+
+KNN = ["run", "study=mine", "method=knn", "out=o"]
+OWN = """
+import os
+from sklearn.dummy import DummyClassifier
+
+class Mine(DummyClassifier):
+    def fit(self, X, y):
+        if os.path.exists("fail"):
+            raise RuntimeError("no luck")
+        if os.path.exists("die"):
+            os._exit(1)
+        return super().fit(X, y)
+"""
+
+
+@pytest.fixture
+def own_method(study, monkeypatch):
+    (study.root / "my_model.py").write_text(OWN)
+    (study.root / "conf/method/own.yaml").write_text("_target_: my_model.Mine\n")
+    yield study
+    sys.modules.pop("my_model", None)
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def still_running(desk):
+    found = []
+    for process in psutil.process_iter(["cwd", "cmdline"]):
+        if process.info["cwd"] == str(desk.root) and process.pid != os.getpid():
+            found.append(process.info["cmdline"])
+    return found
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "sigkill"])
+def test_a_run_stopped_in_each_step_resumes_to_the_same_results(desk, stop):
+    command = [
+        "run",
+        "-m",
+        "study=demo_cells",
+        "method=self_training",
+        "labeled_ratio=0.1,0.2,0.3,0.4,0.5",
+        "threshold=0.5,0.7,0.9",
+    ]
+    (desk.root / "mlflow.db").unlink()
+    # The first sign that each step has begun: fetch, preprocess, train, new store, track.
+    signs = [
+        "data/raw/.cells*",
+        "data/raw/cells.txt",
+        ".cache/trials/*.npz",
+        ".cache/new-mlflow.db",
+        "mlartifacts/*/*",
+    ]
+    rng, kept, statuses = random.Random(stop), {}, []
+    for sign in signs:
+        process = desk.start(
+            "biorepro", *command, "n_jobs=2", "out=stopped", start_new_session=True
+        )
+        wait_until(lambda: any(desk.root.glob(sign)) or process.poll() is not None)  # noqa: B023
+        time.sleep(rng.uniform(0, 0.05))
+        if process.poll() is None:
+            # Ctrl-C reaches the whole group. A kill reaches only the command, not its workers.
+            (os.killpg if stop == signal.SIGINT else os.kill)(process.pid, stop)
+        assert "Traceback" not in (printed := process.communicate(timeout=60)[0]), printed
+        statuses.append(process.returncode)
+        wait_until(lambda: not still_running(desk), 10)
+        assert desk.trials().items() >= kept.items()
+        kept = desk.trials()
+    assert set(statuses[:4]) == {130 if stop == signal.SIGINT else -stop}
+    desk.call(*command, "out=stopped")
+    assert desk.statuses() == ["FINISHED"] * 15
+    for folder in (".cache", "data"):
+        shutil.rmtree(desk.root / folder)
+    desk.call(*command, "out=calm")
+    assert desk.rows("stopped/results.csv") == desk.rows("calm/results.csv")
+
+
+def test_two_sweeps_at_once_share_a_new_store(desk):
+    (desk.root / "mlflow.db").unlink()
+    sweeps = [
+        desk.start("biorepro", "run", "-m", "study=wdbc", "method=knn", f"labeled_ratio={ratios}")
+        for ratios in ("0.1,0.2,0.3", "0.3,0.4")
+    ]
+    printed = [sweep.communicate(timeout=300)[0] for sweep in sweeps]
+    assert [sweep.returncode for sweep in sweeps] == [0, 0], printed
+    assert desk.statuses() == ["FINISHED"] * 4
+
+
+@pytest.mark.parametrize("room", [1000, 20_000])
+def test_a_full_disk_is_a_short_error_and_the_next_run_is_right(study, room):
+    def fill():  # no file can grow past this, as on a full disk
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    study.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+    printed = study.shell("biorepro", *KNN, status=1, preexec_fn=fill)
+    assert printed.startswith("Error: File too large")
+    assert len(printed.splitlines()) == 1
+    study.call(*KNN)
+    shutil.rmtree(study.root / ".cache")
+    study.call(*KNN[:3], "out=calm")
+    assert study.rows("o/results.csv") == study.rows("calm/results.csv")
+
+
+@pytest.mark.parametrize(
+    "pattern", ["trials/*.npz", "datasets/*/X.npy", "datasets/*/*.json", "digests/*"]
+)
+def test_a_truncated_cache_entry_is_made_again(study, pattern):
+    study.call(*KNN)
+    expected = study.rows("o/results.csv")
+    (path,) = (study.root / ".cache").glob(pattern)
+    whole = path.read_bytes()
+    path.unlink()
+    path.write_bytes(whole[: len(whole) // 2])
+    study.call(*KNN)
+    assert study.rows("o/results.csv") == expected
+    assert path.read_bytes() == whole
+
+
+def test_a_deleted_experiment_comes_back_and_an_open_run_is_closed(study):
+    study.stages("mine")
+    client = MlflowClient(sqlite_uri(study.root / "mlflow.db"))
+    experiment = client.get_experiment_by_name("mine").experiment_id
+    client.update_run(client.search_runs([experiment])[0].info.run_id, status="RUNNING")
+    client.delete_experiment(experiment)
+    study.call("track")
+    assert [run.info.status for run in client.search_runs([experiment])] == ["FINISHED"] * 3
+
+
+def test_runs_wait_for_an_unreachable_server_and_are_logged_next_time(study, free_port):
+    study.environment["MLFLOW_TRACKING_URI"] = f"http://127.0.0.1:{free_port}"
+    assert "results are kept" in study.shell("biorepro", *KNN)
+    assert len(study.rows("o/results.csv")) == 1
+
+    store = f"sqlite:///{shutil.copy(study.root / 'mlflow.db', study.root.parent)}"
+    study.environment |= {
+        "MLFLOW_DISABLE_TELEMETRY": "true",
+        "MLFLOW_MODEL_CATALOG_URI": "",
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+    }
+    options = [
+        "--host",
+        "127.0.0.1",
+        "--port",
+        free_port,
+        "--workers",
+        1,
+        "--backend-store-uri",
+        store,
+    ]
+    server = study.start("mlflow", "server", *options, start_new_session=True)
+    try:
+        assert any("startup complete" in line for line in server.stdout)
+        assert "Logged 2 runs" in study.shell("biorepro", "run", "study=mine", "method=majority")
+        assert len(list(study.root.glob("mlartifacts/*/*/artifacts/confusion_matrix.svg"))) == 2
+        assert f":{free_port}/#/experiments/1/runs" in study.shell("biorepro", "ui", "--no-browser")
+    finally:
+        os.killpg(server.pid, signal.SIGTERM)
+        server.communicate()
+    assert study.statuses() == []
+
+
+def test_a_broken_store_loses_no_result(study):
+    (study.root / "mlflow.db").write_text("not a database")
+    assert "mlflow.db could not be written" in study.call(*KNN)
+    assert len(study.rows("o/results.csv")) == 1
+    assert len(list(study.root.glob(".cache/outbox/*.json"))) == 1
+
+
+@pytest.mark.parametrize("change", ["data", "setting", "design", "code", "library"])
+def test_no_stale_trial_is_served(own_method, monkeypatch, change):
+    command = ["run", "study=mine", "method=own", "out=o"]
+    own_method.call(*command)
+    if change == "data":
+        own_method.table(seed=1)
+    elif change == "setting":
+        own_method.edit("conf/method/own.yaml", "Mine\n", "Mine\nstrategy: uniform\n")
+    elif change == "design":
+        own_method.edit("conf/study/mine.yaml", "n_splits: 5", "n_splits: 4")
+    elif change == "code":
+        own_method.edit("my_model.py", "no luck", "bad luck")
+        _fingerprint._foreign.cache_clear()
+    else:
+        monkeypatch.setattr(_fingerprint, "versions", lambda *names: {"numpy": "9"})
+    own_method.call(*command)
+    assert len(own_method.trials()) == 2
+
+
+def test_code_is_followed_through_imports_and_no_further(monkeypatch):
+    def files(name):
+        monkeypatch.setattr(_fingerprint, "_sources_digest", lambda paths: {p.name for p in paths})
+        return _fingerprint.code_digest.__wrapped__(name)
+
+    assert {"_enssl.py", "_tri_training.py", "_knn.py", "_base.py"} <= files(
+        "biorepro.methods.EnSSLClassifier"
+    )
+    assert {"_segment.py", "_image_file.py", "_folders.py"} <= files("biorepro.data.ImageSource")
+    assert {"_splits.py", "_units.py", "_dataset.py"} <= files("biorepro.evaluation.Trials")
+    assert "_c45.py" not in files("biorepro.methods.KNNClassifier")
+
+
+def test_a_failing_method_is_named_the_rest_are_reported_and_it_is_tried_again(own_method):
+    own_method.edit("conf/study/mine.yaml", "[auto, majority]", "[own, majority]")
+    (own_method.root / "fail").touch()
+    printed = own_method.stages("mine", status=1)
+    assert "mine: own [strict]" in printed
+    assert "RuntimeError: no luck" in printed
+    assert [row["method"] for row in own_method.rows("reports/mine/results.csv")] == [
+        "majority",
+        "two_stage",
+    ]
+    settings = own_method.root / ".settings/mine/train.json"
+    before = settings.read_text()
+    (own_method.root / "fail").unlink()
+    own_method.stages("mine")
+    assert settings.read_text() != before  # so DVC runs the stage again
+    assert len(own_method.rows("reports/mine/results.csv")) == 3
+
+
+@pytest.mark.parametrize(
+    "launcher", ["n_jobs=2", "hydra/launcher=joblib", "hydra/launcher=submitit_local"]
+)
+def test_a_job_that_dies_costs_no_other_and_a_rerun_does_only_what_is_missing(own_method, launcher):
+    command = ["run", "-m", "study=mine", "method=own,majority,knn", "out=o"]
+    (own_method.root / "die").touch()
+    assert "1 setting failed" in own_method.shell("biorepro", *command, launcher, status=1)
+    done = own_method.trials()
+    (own_method.root / "die").unlink()
+    own_method.call(*command)
+    assert (len(done), len(own_method.trials())) == (2, 3)
+    assert own_method.trials().items() >= done.items()
+
+
+def test_the_guard_on_connections_notices_one(desk):
+    # Only the audit event is raised: no name is looked up, and no socket opens.
+    event = "import sys; sys.audit('socket.getaddrinfo', 'outside.invalid')"
+    desk.start(sys.executable, "-c", event).communicate()
+    log = desk.root.parent / "connections.log"
+    assert log.read_text() == "outside.invalid\n"
+    log.unlink()

@@ -1,0 +1,128 @@
+"""The DVC pipeline and the MLflow UI, as real processes."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+import yaml
+
+import biorepro
+
+ROOT = Path(__file__).parents[2]
+
+
+def ran(printed):
+    """The stages that ran, apart from the two that always do."""
+    return set(re.findall(r"Running stage '(\w+@\w+)'", printed))
+
+
+def test_only_the_stages_that_a_change_affects_run_again(study):
+    study.list_only("mine", "demo_cells")
+    study.edit(
+        "conf/study/demo_cells.yaml",
+        "auto, enssl, self_training, co_training, tri_training, knn, majority",
+        "knn",
+    )
+    code = shutil.copytree(Path(biorepro.__file__).parent, study.root.parent / "code/biorepro")
+    study.environment["PYTHONPATH"] += f":{code.parent}"
+    assert len(ran(study.shell("dvc", "repro"))) == 8
+    assert len(study.statuses()) == 5
+
+    assert ran(study.shell("dvc", "repro")) == set()
+    assert len(study.statuses()) == 5
+
+    study.edit("conf/method/two_stage.yaml", "k_neighbors: 5", "k_neighbors: 3")
+    before = study.trials()
+    assert ran(study.shell("dvc", "repro")) == {"train@mine", "evaluate@mine"}
+    assert len(study.trials().items() - before.items()) == 1
+
+    with (code / "features/_segment.py").open("a") as source:
+        source.write("# changed\n")
+    assert {stage for stage in ran(study.shell("dvc", "repro")) if "preprocess" in stage} == {
+        "preprocess@demo_cells"
+    }
+
+    study.table(seed=1)
+    (study.root / "mlflow.db").unlink()
+    assert {stage.split("@")[1] for stage in ran(study.shell("dvc", "repro"))} == {"mine"}
+    assert study.statuses() == ["FINISHED"] * 5
+
+
+def test_metrics_plots_experiments_and_a_remote_work(study):
+    study.list_only("mine")
+    study.shell("dvc", "repro")
+    assert "reports/mine/metrics.json" in study.shell("dvc", "metrics", "show")
+    plots = json.loads(study.shell("dvc", "plots", "show", "--json"))["data"]
+    assert set(plots) == {"reports/mine/confusion.csv", "reports/mine/scores.csv"}
+
+    study.shell("dvc", "remote", "add", "-d", "store", study.root.parent / "remote")
+    study.shell("dvc", "push")
+    for key, value in (("name", "Test"), ("email", "test@example.org")):
+        study.shell("git", "config", f"user.{key}", value)
+    study.shell("git", "add", "-A")
+    study.shell("git", "commit", "-m", "Add a study")
+    expected = study.rows("reports/mine/results.csv")
+
+    study.shell("dvc", "exp", "run", "-S", "labeled_ratio=0.5")
+    assert {row["labeled_ratio"] for row in study.rows("reports/mine/results.csv")} == {"0.5"}
+
+    study.shell("git", "clone", ".", "../clone")
+    shutil.copy(study.root / "cohort.csv", study.root.parent / "clone")
+    study.root = study.root.parent / "clone"
+    study.shell("dvc", "pull")
+    assert study.rows("reports/mine/results.csv") == expected
+    assert ran(study.shell("dvc", "repro")) == set()
+    assert study.shell("git", "status", "--porcelain") == ""
+
+
+def test_both_pipelines_have_the_same_stages():
+    root, papers = (
+        (ROOT / folder / "dvc.yaml").read_text() for folder in (".", "pipelines/papers")
+    )
+    root, papers = (
+        re.sub(r"\.\./\.\./|: \{cache: false\}|cache: false, ", "", text) for text in (root, papers)
+    )
+    assert yaml.safe_load(root) == yaml.safe_load(papers)
+
+
+def test_the_ui_needs_runs(desk):
+    (desk.root / "mlflow.db").unlink()
+    assert "no runs yet" in desk.call("ui", status=1)
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
+def test_after_a_move_the_ui_opens_on_the_runs_and_shows_their_confusion_matrices(study, free_port):
+    from playwright.sync_api import sync_playwright
+
+    study.call(
+        "run", "-m", "study=mine", "method=enssl", "labeled_ratio=0.25,0.5", "threshold=0.77"
+    )
+    study.root = study.root.rename(study.root.with_name("moved"))
+    ui = study.start("biorepro", "ui", "--port", free_port, "--no-browser")
+    try:
+        url = next(line.strip() for line in ui.stdout if line.startswith("http"))
+        assert "is in use" in study.shell("biorepro", "ui", "--port", free_port, status=1)
+        with sync_playwright() as playwright:
+            flags = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+            browser = playwright.chromium.launch(
+                executable_path=shutil.which("chromium"), args=flags
+            )
+            page = browser.new_page(viewport={"width": 2400, "height": 900})
+            page.set_default_timeout(90_000)
+            page.goto(url)
+            for text in ("0.25", "0.77"):
+                page.get_by_role("gridcell", name=text, exact=True).first.wait_for()
+            page.get_by_role("columnheader", name="accuracy_low").first.wait_for()
+            ((experiment, run), _) = study.query("SELECT experiment_id, run_uuid FROM runs")
+            page.goto(
+                f"{url.split('#')[0]}#/experiments/{experiment}/runs/{run}/artifacts/confusion_matrix.svg"
+            )
+            page.wait_for_function(
+                "[...document.images].some(i => i.src.startsWith('blob:') && i.naturalWidth)"
+            )
+    finally:
+        ui.terminate()
+        printed = ui.communicate(timeout=60)[0]
+    assert "Traceback" not in printed
