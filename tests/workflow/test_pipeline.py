@@ -114,7 +114,7 @@ def test_after_a_move_the_ui_opens_on_the_runs_and_shows_their_confusion_matrice
             page.goto(url)
             for text in ("0.25", "0.77"):
                 page.get_by_role("gridcell", name=text, exact=True).first.wait_for()
-            page.get_by_role("columnheader", name="accuracy_low").first.wait_for()
+            page.get_by_role("columnheader", name="balanced_accuracy").first.wait_for()
             ((experiment, run), _) = study.query("SELECT experiment_id, run_uuid FROM runs")
             page.goto(
                 f"{url.split('#')[0]}#/experiments/{experiment}/runs/{run}/artifacts/confusion_matrix.svg"

@@ -19,9 +19,8 @@ from biorepro.workflow._workspace import Workspace, write_whole
 
 STORE_ERRORS = (MlflowException, SQLAlchemyError)
 VIEW_TAG = "mlflow.sharedViewState.main"  # read by MLflow's UI, which otherwise hides all columns
-SHOWN_PARAMS = ("method", "base", "protocol", "labeled_ratio", "threshold")
-SHOWN_METRICS = ("accuracy", "accuracy_low", "accuracy_high", "balanced_accuracy")
-SHOWN_STAGES = ("stage1_accuracy", "stage2_accuracy")
+SHOWN_PARAMS = ("labeled_ratio", "protocol", "threshold")
+SHOWN_METRICS = ("accuracy", "balanced_accuracy", "stage1_accuracy", "stage2_accuracy")
 
 logging.getLogger("mlflow").setLevel(logging.ERROR)
 
@@ -74,7 +73,7 @@ def _experiment(client: MlflowClient, study: str) -> str:
             client.restore_experiment(found.experiment_id)
         return str(found.experiment_id)
     columns = [f"params.`{name}`" for name in SHOWN_PARAMS]
-    columns += [f"metrics.`{name}`" for name in SHOWN_METRICS + SHOWN_STAGES]
+    columns += [f"metrics.`{name}`" for name in SHOWN_METRICS]
     tags = {
         VIEW_TAG: json.dumps({"selectedColumns": columns}),
         "mlflow.experimentKind": "custom_model_development",

@@ -84,7 +84,7 @@ def _record(evaluation: Evaluation, rows: list[Row], hashes: dict[str, str]) -> 
     params = setting.key | {"study": study.name, "design": design.kind, "n_seeds": rows[0].n_seeds}
     if design.kind == "kfold":
         params |= {"n_splits": design.n_splits, "n_repeats": design.n_repeats}
-    params |= {"estimator": json.dumps(setting.estimator), "simulated": study.simulated}
+    params["simulated"] = study.simulated
     metrics: dict[str, float] = {}
     confusions = {}
     for row in rows:
@@ -97,7 +97,7 @@ def _record(evaluation: Evaluation, rows: list[Row], hashes: dict[str, str]) -> 
         "study": study.name,
         "name": setting.name + (" (simulated)" if study.simulated else ""),
         "params": {key: str(value) for key, value in params.items() if value not in (None, "")},
-        "metrics": metrics,
+        "metrics": dict(sorted(metrics.items())),  # the UI plots the first: accuracy
         "confusions": confusions,
-        "tags": hashes,
+        "tags": hashes | {"estimator": json.dumps(setting.estimator)},
     }
