@@ -129,3 +129,28 @@ def test_the_final_model_never_sees_the_test_set(make_dataset):
     )
     model = fit_final(DummyClassifier(), data, np.arange(6), seed=0, normal=None)
     assert model.class_prior_.tolist() == [0.75, 0.25]
+
+
+@pytest.mark.parametrize("ratio", [None, 0.7, 0.2])
+def test_smo_gives_the_same_on_shared_dot_products_as_on_rows(make_dataset, monkeypatch, ratio):
+    rng, y = np.random.default_rng(0), np.arange(60) % 3
+    X = rng.lognormal(0.3 * y[:, None], size=(60, 1100)) * rng.lognormal(0, 9, 1100)
+    X[:, :2], X[7, 1:3] = 5, 1e12  # constant, constant without one row, and an outlier
+    data, plan = make_dataset(X, y), replace(PLAN, labeled_ratio=ratio)
+    (fast,) = Trials(data).run([methods.SMOClassifier(calibrate=True)], plan)
+    monkeypatch.setattr(_trials, "MAX_GRAM_ROWS", 0)
+    (slow,) = Trials(data).run([methods.SMOClassifier(calibrate=True)], plan)
+    np.testing.assert_allclose(fast.tasks["overall"].proba, slow.tasks["overall"].proba, atol=1e-3)
+
+
+@pytest.mark.parametrize("name", [name for name in methods.__all__ if name.endswith("Classifier")])
+def test_encoded_rows_give_the_same_as_a_dataframe(make_dataset, monkeypatch, name):
+    y = np.arange(45) % 3
+    X = np.random.default_rng(0).normal(y[:, None], size=(45, 4))
+    X[:, 1], X[::7, :2] = np.arange(45) // 15, np.nan
+    data = make_dataset(X, y, levels={"x1": ["b", "a", "c"]})
+    plan = replace(PLAN, design=Design("kfold", 2, 1))
+    (fast,) = Trials(data).run([getattr(methods, name)()], plan)
+    monkeypatch.setattr(Trials, "_take", lambda _, rows, __: data.layout.frame(X[rows]))
+    (slow,) = Trials(data).run([getattr(methods, name)()], plan)
+    assert fast.to_bytes() == slow.to_bytes()

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from biorepro.methods import NaiveBayesClassifier
-from biorepro.methods._columns import Columns, Preparation
+from biorepro.methods._columns import Columns, Encoded, Preparation
 
 TABLE = pd.DataFrame(
     {"age": pd.array([61, None, 40], dtype="Int64"), "sex": pd.Categorical(["m", "f", None])}
@@ -67,3 +67,9 @@ def test_refitting_on_an_array_forgets_the_column_names():
     model = NaiveBayesClassifier().fit(TABLE, [0, 1, 0]).fit(np.eye(3), np.arange(3))
     assert model.n_features_in_ == 3
     assert not hasattr(model, "feature_names_in_")
+
+
+def test_encoded_rows_with_other_levels_match_by_value():
+    model = NaiveBayesClassifier().fit(TABLE, [0, 1, 0])
+    other = Encoded(np.array([[61.0, 0.0]]), Columns(2, ["age", "sex"], {1: ["m"]}))
+    np.testing.assert_array_equal(model.predict_proba(other), model.predict_proba(TABLE[:1]))

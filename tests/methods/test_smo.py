@@ -97,3 +97,8 @@ def test_running_out_of_steps_warns(monkeypatch):
     monkeypatch.setattr(_svm_dual, "_MAX_STEPS", 3)
     with pytest.warns(ConvergenceWarning, match="Lower C"):
         SMOClassifier().fit(*overlapping_classes(100, 3, 2))
+
+
+def test_dot_products_must_be_square():
+    with pytest.raises(ValueError, match="square matrix"):
+        SMOClassifier().on_gram().fit(np.ones((2, 3)), [0, 1])

@@ -17,10 +17,11 @@ from biorepro.evaluation._fitting import (
     uses_unlabeled,
 )
 from biorepro.evaluation._outcome import SYNTHETIC, Outcome, Predictions
+from biorepro.evaluation._scaled_gram import ScaledGram
 from biorepro.evaluation._splits import Fold, fit_design, make_folds, permute_labels
 from biorepro.evaluation._study import Design, Plan
 from biorepro.evaluation._units import find_units
-from biorepro.methods import shared_fits
+from biorepro.methods import Columns, Encoded, shared_fits
 
 MAX_GRAM_ROWS = 4000  # 128 MB
 
@@ -57,6 +58,32 @@ class Trials:
             return None
         gram = X @ X.T
         return gram if np.isfinite(gram).all() else None
+
+    @cached_property
+    def _scaled_gram(self) -> ScaledGram | None:
+        X = self.dataset.X
+        wide = len(X) <= min(X.shape[1], MAX_GRAM_ROWS) and not self.dataset.layout.levels
+        return ScaledGram(X) if wide and np.isfinite(X.sum()) else None
+
+    def _gram_for(self, estimator: BaseEstimator, train: np.ndarray) -> np.ndarray | None:
+        """Give the dot products of all rows, if the estimator can learn from them."""
+        if not hasattr(estimator, "on_gram"):
+            return None
+        if not getattr(estimator, "scales_columns", False):
+            return self._gram
+        if 2 * len(train) > len(self.dataset.y) and self._scaled_gram:
+            return self._scaled_gram.for_fold(train)
+        return None
+
+    @cached_property
+    def _columns(self) -> Columns:
+        return Columns.of(self.dataset.layout.frame(self.dataset.X[:1]))
+
+    def _take(self, rows: np.ndarray, estimator: BaseEstimator) -> Any:
+        """Give some rows in the form that an estimator reads fastest."""
+        if type(estimator).__module__.startswith("biorepro."):
+            return Encoded(self.dataset.X[rows], self._columns)
+        return self.dataset.layout.frame(self.dataset.X[rows])
 
     def run(self, estimators: Sequence[BaseEstimator], plan: Plan) -> list[Outcome | Exception]:
         """Give each estimator's held-out predictions, or the error that stopped it."""
@@ -108,11 +135,11 @@ class Trials:
         if uses_unlabeled(estimator):
             train = np.union1d(train, fold.unlabeled)
         shown = np.where(np.isin(train, fold.labeled), y[train], UNLABELED)
-        if hasattr(estimator, "on_gram") and self._gram is not None:
+        if (gram := self._gram_for(estimator, train)) is not None:
             estimator = estimator.on_gram()
-            X_train, X_test = (self._gram[rows][:, train] for rows in (train, fold.test))
+            X_train, X_test = (gram[rows][:, train] for rows in (train, fold.test))
         else:
-            X_train, X_test = (data.layout.frame(data.X[rows]) for rows in (train, fold.test))
+            X_train, X_test = (self._take(rows, estimator) for rows in (train, fold.test))
         model = fit_copy(estimator, X_train, shown, units[train])
         log.summaries.append(_summarise(model, y[train]))
 

@@ -1,6 +1,7 @@
 """Find the independent units of a data set: its patients or cells, joined where rows repeat."""
 
 import hashlib
+from collections import Counter
 
 import numpy as np
 
@@ -15,9 +16,13 @@ def find_duplicates(X: np.ndarray) -> list[list[int]]:
     With a few coarse columns, such as sex and smoking, or with mostly gaps, equal rows say nothing
     about copying.
     """
+    # Only rows that agree in a few columns from all over are worth hashing whole.
+    samples = [row.tobytes() for row in X[:, :: max(X.shape[1] // 8, 1)]]
+    alike = Counter(samples)
     seen: dict[bytes, list[int]] = {}
-    for index, row in enumerate(X):
-        seen.setdefault(hashlib.sha1(row.tobytes()).digest(), []).append(index)
+    for index, (row, sample) in enumerate(zip(X, samples, strict=True)):
+        if alike[sample] > 1:
+            seen.setdefault(hashlib.sha1(row.tobytes()).digest(), []).append(index)
     copies = [rows for rows in seen.values() if len(rows) > 1]
     firsts = [rows[0] for rows in copies]
     expected = np.full(len(copies), float(len(X)))  # twins of each row, were columns independent

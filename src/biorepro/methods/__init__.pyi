@@ -5,6 +5,8 @@ from ._cfs import CFSSelector as CFSSelector
 from ._co_bagging import CoBaggingClassifier as CoBaggingClassifier
 from ._co_forest import CoForestClassifier as CoForestClassifier
 from ._co_training import CoTrainingClassifier as CoTrainingClassifier
+from ._columns import Columns as Columns
+from ._columns import Encoded as Encoded
 from ._democratic_co import DemocraticCoClassifier as DemocraticCoClassifier
 from ._enssl import EnSSLClassifier as EnSSLClassifier
 from ._knn import KNNClassifier as KNNClassifier

@@ -95,6 +95,20 @@ class Columns:
         return table
 
 
+@dataclass(frozen=True)
+class Encoded:
+    """An encoded matrix with its columns. Our estimators take it in place of a DataFrame.
+
+    On a small table, building and reading a DataFrame takes longer than the fit.
+    """
+
+    X: np.ndarray
+    columns: Columns
+
+    def __len__(self) -> int:
+        return len(self.X)
+
+
 def _numbers(table: pd.DataFrame) -> np.ndarray:
     text = [
         f'"{name}"'
@@ -114,6 +128,12 @@ def _numbers(table: pd.DataFrame) -> np.ndarray:
 def encode_input(estimator: BaseEstimator, X: Any, *, reset: bool) -> np.ndarray:
     """Validate and encode `X`. With `reset`, as in `fit`, also set `estimator.columns_`."""
     checks = {"dtype": np.float64, "order": "C", "ensure_all_finite": "allow-nan"}
+    if isinstance(X, Encoded):
+        if not (_is_encoded(X.X) and (reset or X.columns == estimator.columns_)):
+            return encode_input(estimator, X.columns.decode(X.X), reset=reset)
+        if reset:
+            estimator.columns_, estimator.n_features_in_ = X.columns, X.columns.n_features
+        return X.X
     if isinstance(X, pd.DataFrame):
         if reset or X.columns.tolist() != estimator.columns_.names:
             validate_data(estimator, X, reset=reset, skip_check_array=True)

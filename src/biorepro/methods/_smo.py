@@ -2,9 +2,12 @@
 
 from itertools import combinations
 from numbers import Real
+from typing import Self
 
 import numpy as np
 from scipy.special import expit
+from sklearn.base import clone
+from sklearn.utils import Tags
 from sklearn.utils._param_validation import Interval
 
 from ._base import ColumnClassifier
@@ -26,6 +29,8 @@ class SMOClassifier(ColumnClassifier):
     calibrate : bool, default=False
         If false, a probability is the share of pairwise votes, so at most 2 / n_classes. If true,
         each pair's scores go through a logistic curve, and the pairs are coupled.
+    precomputed : bool, default=False
+        Whether `X` holds dot products with the training rows; see `on_gram`.
 
     Attributes
     ----------
@@ -48,35 +53,57 @@ class SMOClassifier(ColumnClassifier):
     _parameter_constraints = {
         "C": [Interval(Real, 0, None, closed="neither")],
         "calibrate": ["boolean"],
+        "precomputed": ["boolean"],
     }
+    scales_columns = True  # so `on_gram` needs other dot products for each set of training rows
 
-    def __init__(self, *, C: float = 1.0, calibrate: bool = False) -> None:
+    def __init__(
+        self, *, C: float = 1.0, calibrate: bool = False, precomputed: bool = False
+    ) -> None:
         self.C = C
         self.calibrate = calibrate
+        self.precomputed = precomputed
+
+    def on_gram(self) -> Self:
+        """Give an unfitted copy that takes dot products and makes the same predictions.
+
+        They must be those of columns that are divided by their range in the training rows.
+        """
+        return clone(self).set_params(precomputed=True)
 
     def _fit(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
         self.preparation_ = Preparation.fit(X, self.columns_.n_levels)
         X = self.preparation_.transform(X)
+        if self.precomputed:
+            if X.shape[0] != X.shape[1]:
+                raise ValueError(f"Dot products must be a square matrix; X is {X.shape}.")
+            self.coef_ = self._solve_pairs(X, y, is_gram=True)
+            return
         low = X.min(axis=0)
         width = X.max(axis=0) - low
         scale = 1 / np.where(width > 0, width, np.inf)
         wide = len(X) <= 2 * X.shape[1]  # then the Gram matrix is not much larger than the table
         points = _scaled_gram(X, low, scale) if wide else (X - low) * scale
+        duals = self._solve_pairs(points, y, is_gram=wide)
+        # Each pair's multipliers sum to zero, so the columns' offsets cancel.
+        self.coef_ = (duals @ X if wide else duals @ points * width) * scale * scale
+        self.intercept_ -= self.coef_ @ low
 
+    def _solve_pairs(self, points: np.ndarray, y: np.ndarray, *, is_gram: bool) -> np.ndarray:
+        """Set each pair's intercept and curve, and return its multiplier for each row."""
         pairs = list(combinations(range(self.n_classes_), 2))
-        duals, intercepts, curves = np.zeros((len(pairs), len(X))), [], []
+        duals, intercepts, curves = np.zeros((len(pairs), len(y))), [], []
         for dual, (first, second) in zip(duals, pairs, strict=True):
             rows = np.flatnonzero((y == first) | (y == second))
-            block = points[np.ix_(rows, rows)] if wide else points[rows]
+            block = points[np.ix_(rows, rows)] if is_gram else points[rows]
             signs = np.where(y[rows] == second, 1.0, -1.0)
-            dual[rows], intercept, scores = solve_dual(block, signs, float(self.C), is_gram=wide)
+            dual[rows], intercept, scores = solve_dual(block, signs, float(self.C), is_gram=is_gram)
             intercepts.append(intercept)
             if self.calibrate:
                 curves.append(_fit_curve(scores, signs > 0))
-        # Each pair's multipliers sum to zero, so the columns' offsets cancel.
-        self.coef_ = (duals @ X if wide else duals @ points * width) * scale * scale
-        self.intercept_ = intercepts - self.coef_ @ low
+        self.intercept_: np.ndarray = np.array(intercepts)
         self.curves_ = np.array(curves)
+        return duals
 
     def _proba(self, X: np.ndarray) -> np.ndarray:
         scores = self.preparation_.transform(X) @ self.coef_.T + self.intercept_
@@ -84,6 +111,11 @@ class SMOClassifier(ColumnClassifier):
             return _couple(expit(scores * self.curves_[:, 0] + self.curves_[:, 1]), self.n_classes_)
         first, second = np.eye(self.n_classes_)[np.array(np.triu_indices(self.n_classes_, 1))]
         return ((scores <= 0) @ first + (scores > 0) @ second) / len(first)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.precomputed
+        return tags
 
 
 def _scaled_gram(X: np.ndarray, low: np.ndarray, scale: np.ndarray) -> np.ndarray:

@@ -1,6 +1,8 @@
 """The `biorepro` command. Each subcommand's module is imported only when it is called."""
 
 import argparse
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -136,6 +138,9 @@ def build_parser() -> argparse.ArgumentParser:
 def main(arguments: list[str] | None = None) -> int:
     """Run a command, and give its exit status. What a user can fix is told with no traceback."""
     os.environ |= PRIVATE | {key: os.environ.get(key, value) for key, value in DEFAULTS.items()}
+    # Imports and MLflow make millions of objects, and collecting them is a tenth of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     parser = build_parser()
     parsed, extra = parser.parse_known_args(arguments)
     options = vars(parsed)
