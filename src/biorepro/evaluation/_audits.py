@@ -12,6 +12,7 @@ from biorepro.evaluation._units import find_duplicates, units_per_class
 
 SUSPICIOUS_AUC = 0.95
 SUSPICIOUS_GAIN = 0.05
+SUSPICIOUS_LINK = 0.2  # the phi coefficient
 SIGNIFICANCE = 0.01
 FEW_SAMPLES = 10
 
@@ -68,10 +69,10 @@ def _columns(dataset: Dataset, units: np.ndarray, features: list[Feature]) -> Au
     if not suspects:
         best = f'the best, "{features[0].name}", has an AUC of {features[0].auc:.2f}'
         return Audit("Single features", False, f"No feature gives the label away: {best}.")
-    named = some(f'"{f.name}" (AUC {f.auc:.2f} for {f.best_class})' for f in suspects)
+    named = some(f'"{f.name}" (AUC {f.auc:.2f} for {f.best_class})' for f in suspects[:3])
     text = (
-        f"One feature alone nearly tells a class: {named}. Such features are kept: check that "
-        "each was measured before, and without knowledge of, the diagnosis."
+        f"Some features nearly tell a class by themselves, led by {named}. They are kept: check "
+        "that each was measured before, and without knowledge of, the diagnosis."
     )
     return Audit("Single features", True, text)
 
@@ -102,6 +103,7 @@ def _predicts(
     expected = np.outer(table.sum(axis=1), shares)[:, shares > 0]
     chi_square = np.sum((table[:, shares > 0] - expected) ** 2 / expected)
     linked = chdtrc(np.prod(np.array(expected.shape) - 1), chi_square) < SIGNIFICANCE
+    linked &= chi_square >= SUSPICIOUS_LINK**2 * len(y)  # with many rows, trifles are significant
     evidence = f"{accuracy:.0%} of the labels, against {shares.max():.0%} for the largest class"
     if linked and accuracy >= shares.max() + SUSPICIOUS_GAIN:
         return Audit(check, True, f"{subject} alone predicts {evidence}. {advice}")

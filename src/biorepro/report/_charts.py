@@ -83,7 +83,7 @@ def row_chart(
     lane = {"intervals": 8, "boxes": 16, "bars": 12}[kind]
     labels = [_label_lines(label) for label, _ in rows]
     pitch = max(lanes * lane + 10, 13 * max(map(len, labels)) + 8)
-    left = MARGIN + 10 + LETTER * max(len(line) for lines in labels for line in lines)
+    left = MARGIN + 10 + max(_width(line) for lines in labels for line in lines)
     x = x.between(left, WIDTH - MARGIN - 4 * x.label_length)
     bottom = frame["top"] + pitch * len(rows)
     sizes = {"lane": lane, "pitch": pitch, "bottom": bottom, "height": bottom + BELOW_PLOT}
@@ -94,7 +94,7 @@ def matrix_chart(heading: Heading, classes: Sequence[str], counts: Iterable[Any]
     """Draw a confusion matrix. Each cell is shaded by its share of its true class."""
     rows = [[float(count) for count in row] for row in counts]
     names = [shorten(str(name), 20) for name in classes]
-    longest = LETTER * max(map(len, names))
+    longest = max(map(_width, names))
     left = MARGIN + 28 + longest
     cell = min(max((WIDTH - MARGIN - left) // len(names), 34), 104)
     width = max(WIDTH, round(left + cell * len(names) + MARGIN))
@@ -115,6 +115,10 @@ def confusion_svg(classes: Sequence[str], counts: Iterable[Any], title: str) -> 
     return matrix_chart(Heading(title), classes, counts)
 
 
+def _width(text: str) -> float:
+    return LETTER * (len(text) + 0.3 * sum(map(str.isupper, text)))
+
+
 def _label_lines(label: str) -> list[str]:
     first, *rest = textwrap.wrap(label, MAX_LABEL) or [""]
     return [first, shorten(" ".join(rest), MAX_LABEL)] if rest else [first]
@@ -130,7 +134,7 @@ def _frame(heading: Heading, series: dict[int, str], width: int) -> dict[str, An
     legend: list[tuple[int, str, int, int]] = []
     for index, name in series.items():
         if name := shorten(name, 56):
-            length = 44 + 0.92 * LETTER * len(name)
+            length = 44 + 0.92 * _width(name)
             if legend and x + length > width:
                 x, y = MARGIN, y + LINE
             legend.append((index, name, x, y))

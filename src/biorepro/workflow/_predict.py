@@ -60,6 +60,9 @@ def predict(name: str, path: Path, out: Path, method: str) -> None:
     tally = ", ".join(f"{count} {label}" for label, count in sorted(counts.items()))
     trained = " trained on simulated data" if study.simulated else ""
     print(f"Predicted {len(readable)} of {len(rows)} samples with {method}{trained}: {tally}.")
+    for reason in dict.fromkeys(samples.unreadable.values()):
+        names = [samples.names[row] for row, why in samples.unreadable.items() if why == reason]
+        print(f"No prediction for {some(names)}: {reason}.")
     if outside:
         first = min(outside)
         print(
