@@ -36,7 +36,8 @@ stages:
         - data/prepared/${item}
       outs:
         - data/trials/${item}
-        - models/${item}
+        # `persist` keeps this stage out of DVC's run cache, which would bring failures back.
+        - models/${item}: {persist: true}
 
   evaluate:
     foreach: ${studies}

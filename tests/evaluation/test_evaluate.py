@@ -139,3 +139,27 @@ def test_other_units_and_other_sources_are_marked_and_like_samples_are_not(make_
     assert len(envelope.doubts(new * 2.2, data.layout)) > 80
     new[0, :15] = np.nan
     assert envelope.doubts(new, data.layout)[0] == "75% of its values are missing"
+
+
+def test_rows_that_match_by_chance_or_share_a_test_patient_are_counted(make_dataset, noise):
+    X, y = noise
+    assert "80 samples match another" in audits(make_dataset(X[:, :2] > 0, y))["Duplicates"].text
+    data = make_dataset(
+        X, y, groups=[str(i % 60) for i in range(80)], test=[False] * 50 + [True] * 30
+    )
+    assert audits(data)["Test set"].text.startswith("20 samples outside the test set")
+
+
+def test_a_test_set_does_not_widen_what_counts_as_usual(make_dataset, noise):
+    X, y = noise
+    X[60:] = 100 * np.abs(X[60:])
+    data = make_dataset(X, y, test=[False] * 60 + [True] * 20)
+    assert len(Envelope.fit(data, np.arange(80)).doubts(X[60:], data.layout)) == 20
+
+
+def test_a_test_set_of_normal_patients_has_no_second_stage(make_dataset, noise):
+    y = np.arange(80) % 3
+    data = make_dataset(noise[0], y, test=((y == 0) & (np.arange(80) > 50)).tolist())
+    finished = [finish(data, methods.TwoStageClassifier(), method="two_stage")]
+    rows = evaluate(Study(normal="c0"), data, finished).rows
+    assert [row.task for row in rows] == ["overall", "stage1"]

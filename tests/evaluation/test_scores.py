@@ -96,3 +96,9 @@ def test_calibration_sets_stated_against_observed():
     proba = np.array([[0.9, 0.1]] * 4 + [[0.2, 0.8]] * 2)
     curve = calibration_curve(predictions([0, 0, 0, 1, 1, 1], proba.argmax(axis=1), proba), 1)
     assert curve == pytest.approx(np.array([[0.1, 0.25, 4], [0.8, 1, 2]]))
+
+
+def test_steady_folds_cannot_make_a_dozen_patients_conclusive():
+    fold = np.arange(12) % 5
+    ours, theirs = right_where([1] * 12, fold=fold), right_where([0] * 6 + [1] * 6, fold=fold)
+    assert paired_test(ours, theirs, np.arange(12), Design("kfold", 5, 1))[2] >= 0.028

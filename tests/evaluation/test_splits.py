@@ -127,3 +127,10 @@ def test_empty_rows_are_no_duplicates(make_dataset):
 def test_rows_that_match_by_chance_are_no_duplicates(make_dataset, n_columns):
     X = np.random.default_rng(0).integers(0, 2, (100, n_columns))
     assert len(set(find_units(make_dataset(X, [0, 1] * 50)))) == 100
+
+
+def test_a_coarse_table_that_was_pasted_twice_is_found_out(make_dataset):
+    X = np.random.default_rng(0).integers(0, [45, 2, 2, 3, 2], (100, 5))
+    assert len(set(find_units(make_dataset(X, [0, 1] * 50)))) == 100
+    units = find_units(make_dataset(np.r_[X, X], [0, 1] * 100))
+    assert np.array_equal(units[:100], units[100:])

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import Ridge
 from sklearn.svm import LinearSVC
 
 from biorepro import methods
@@ -154,3 +155,15 @@ def test_encoded_rows_give_the_same_as_a_dataframe(make_dataset, monkeypatch, na
     monkeypatch.setattr(Trials, "_take", lambda _, rows, __: data.layout.frame(X[rows]))
     (slow,) = Trials(data).run([getattr(methods, name)()], plan)
     assert fast.to_bytes() == slow.to_bytes()
+
+
+def test_what_is_no_classifier_fails_by_itself(make_dataset):
+    class Misspelt(DummyClassifier):
+        def __init__(self, c=1):
+            self.C = c
+
+    data = make_dataset(np.random.default_rng(0).normal(size=(20, 2)), [0, 1] * 10)
+    misspelt, regressor, done = Trials(data).run([Misspelt(), Ridge(), DummyClassifier()], PLAN)
+    assert isinstance(misspelt, AttributeError)
+    assert "no classifier" in str(regressor)
+    assert isinstance(done, Outcome)

@@ -64,8 +64,8 @@ def test_a_run_stopped_in_each_step_resumes_to_the_same_results(desk, stop):
     (desk.root / "mlflow.db").unlink()
     # The first sign that each step has begun: fetch, preprocess, train, new store, track.
     signs = [
-        "data/raw/.cells*",
-        "data/raw/cells.txt",
+        "data/bundled/.cells*",
+        "data/bundled/cells.txt",
         ".cache/trials/*.npz",
         ".cache/new-mlflow.db",
         "mlartifacts/*/*",
@@ -233,6 +233,18 @@ def test_a_failing_method_is_named_the_rest_are_reported_and_it_is_tried_again(o
     own_method.stages("mine")
     assert settings.read_text() != before  # so DVC runs the stage again
     assert len(own_method.rows("reports/mine/results.csv")) == 3
+
+
+def test_dvc_does_not_bring_a_past_failure_back(own_method):
+    own_method.list_only("mine")
+    own_method.edit("conf/study/mine.yaml", "[auto, majority]", "[own]")
+    (own_method.root / "fail").touch()
+    own_method.shell("dvc", "repro", "train@mine")
+    (own_method.root / "fail").unlink()
+    for failures in (1, 0):
+        assert len(list(own_method.root.glob("data/trials/mine/*.error"))) == failures
+        own_method.shell("dvc", "repro", "train@mine")
+    assert not list(own_method.root.glob("data/trials/mine/*.error"))
 
 
 @pytest.mark.parametrize(

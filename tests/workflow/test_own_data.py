@@ -132,7 +132,39 @@ def test_a_model_of_edited_data_is_not_used_and_one_without_its_data_is(study):
     assert "1 healthy" in study.call("predict", "mine", "new.csv")
     (study.root / "cohort.csv").unlink()
     assert "1 cancer" in study.call("predict", "mine", "new.csv")
-    assert "is missing" in study.call("configure", status=1)
+    study.call("configure")  # so that other studies still run
+    assert "is missing" in study.call("fetch", "study=mine", status=1)
+
+
+def test_predict_uses_the_method_that_was_reported_and_no_outdated_model(study):
+    study.edit("conf/study/mine.yaml", "base: naive_bayes", "base: logistic")
+    study.stages("mine")
+    assert "(Logistic)" in study.call("predict", "mine", "cohort.csv", "--method", "two_stage")
+    assert "new model" not in study.call("predict", "mine", "cohort.csv")
+    study.edit("params.yaml", "seed: 0", "seed: 1")
+    assert "new model" in study.call("predict", "mine", "cohort.csv")
+
+
+def test_a_users_files_survive_where_biorepro_writes_its_own(study):
+    (folder := study.root / "data/bundled/biomarkers").mkdir(parents=True)
+    (folder / "only_copy.csv").write_text("x")
+    assert "holds other files" in study.call("fetch", "study=demo_biomarkers", status=1)
+    (study.root / "mlflow.db").rename(study.root / "mlflow.db-2026")
+    study.call("run", "study=mine", "method=majority")
+    assert (folder / "only_copy.csv").exists()
+    assert (study.root / "mlflow.db-2026").exists()
+
+
+def test_a_study_and_model_of_format_1_still_open(desk):
+    stored = Path(__file__).with_name("stored")
+    shutil.copy(stored / "format1.yaml", desk.root / "conf/study")
+    (folder := desk.root / "models/format1").mkdir(parents=True)
+    shutil.copy(stored / "format1.skops", folder / "auto.skops")
+    desk.write("new.csv", [["1000.50", "CD4+", "CA15-3 (U/mL)"], [12, 12, 12], [9.5, 9.5, 9.5]])
+    assert "saved model is used" in desk.call("predict", "format1", "new.csv")
+    assert [row["predicted"] for row in desk.rows("predictions.csv")] == ["cancer", "healthy"]
+    desk.table()
+    desk.stages("format1")
 
 
 def test_a_damaged_foreign_or_newer_model_is_refused(study, monkeypatch):
@@ -151,13 +183,17 @@ def test_a_damaged_foreign_or_newer_model_is_refused(study, monkeypatch):
 
 
 def test_init_keeps_the_users_files_and_still_hides_their_data(desk):
-    (desk.root / ".gitignore").write_text("notes.txt\n")
+    (desk.root / ".gitignore").write_text("notes.txt\n/data/\n")
+    (desk.root / ".dvc/config").write_text("[core]\n    autostage = true\n")
     desk.edit("params.yaml", "seed: 0", "seed: 7")
     desk.call("init")
     desk.call("init")
     assert "seed: 7" in (desk.root / "params.yaml").read_text()
     ignored = (desk.root / ".gitignore").read_text().splitlines()
-    assert (ignored[0], ignored.count("/data/")) == ("notes.txt", 1)
+    assert (ignored[0], ignored.count(".cache/")) == ("notes.txt", 1)
+    config = (desk.root / ".dvc/config").read_text().lower()
+    assert "autostage = true" in config
+    assert "analytics = false" in config
 
 
 def test_the_own_data_page_works_as_written_and_git_gets_no_patient_data(desk):
@@ -174,8 +210,9 @@ def test_the_own_data_page_works_as_written_and_git_gets_no_patient_data(desk):
     assert len(list(desk.root.glob("reports/my_*/index.html"))) == 3
     assert len(desk.rows("predictions.csv")) == 150
 
-    shutil.copytree(desk.root / "data/raw/spectra", desk.root / "Sérum [1]")
+    shutil.copytree(desk.root / "data/bundled/spectra", desk.root / "Sérum [1]")
     desk.call("add", "serum", "Sérum [1]")
+    desk.call("run", "study=serum", "method=majority", "out=try")
     desk.shell("git", "add", "-A")
     staged = desk.shell("git", "diff", "--cached", "--name-only").splitlines()
     assert "conf/study/serum.yaml" in staged

@@ -133,6 +133,8 @@ def test_breast_under_the_papers_protocol_has_the_papers_rows(desk):
         ("study=wdbc method=enssl base=enssl", "cannot be a base learner"),
         ("study=wdbc method.C=1", "name it, as method=NAME"),
         ("study=wdbc method=knn method.neighbours=2", "unexpected keyword argument 'neighbours'"),
+        ("study=wdbc method=two_stage method.normal=0", "belongs in the study file"),
+        ("study=wdbc study.main.method=two_stag", 'Did you mean "two_stage"?'),
         ("study=wdbc threshold=0.9", "No method in the table takes a threshold"),
         ("study=wdbc protocol=paper", "only in the paper studies"),
         ("study=wdbc labeled_ratio=0", "above 0 and at most 1"),

@@ -75,7 +75,7 @@ def download(name: str, folder: Path) -> str:
     ----------
     name : {"ovarian", "ovarian_lowres", "ovarian_highres", "blood_cells", "pancreas"}
     folder : Path
-        For this data set alone, such as ``data/raw/ovarian``.
+        For this data set alone, such as ``data/bundled/ovarian``.
     """
     remote, folder = _remote(name), Path(folder).resolve()
     with staging(folder) as work:

@@ -174,8 +174,9 @@ def _read_text(text: str, where: str, keys: set[str]) -> Grid:
         except csv.Error:  # the wrong delimiter makes one huge cell of a wide row
             return 0
 
-    # A tab beside a comma or a semicolon is padding.
-    top = [re.sub(r"\t(?=[,;])|(?<=[,;])\t", "", line) for line in islice(stream, 2 * TOP)]
+    # Quoted text may hold any mark, and a tab beside a comma or a semicolon is padding.
+    start = re.sub(r'"[^"]*"', "text", "".join(islice(stream, 2 * TOP)))
+    top = re.sub(r"\t(?=[,;])|(?<=[,;])\t", "", start).split("\n")
     # Commas come last and spaces count half, since both also occur inside cells.
     scores = {mark: float(regularity(mark)) for mark in ";\t|,"} | {" ": regularity(" ") / 2}
     delimiter = max(scores, key=scores.__getitem__)

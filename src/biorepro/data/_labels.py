@@ -55,7 +55,7 @@ def sort_levels(levels: Iterable[str]) -> list[str]:
     >>> sort_levels(["b", "10", "A", "2"])
     ['2', '10', 'A', 'b']
     """
-    return sorted(levels, key=lambda text: re.sub(r"\d+", lambda m: m[0].zfill(20), fold(text)))
+    return sorted(sorted(levels), key=lambda t: re.sub(r"\d+", lambda m: m[0].zfill(20), fold(t)))
 
 
 class Labels(NamedTuple):

@@ -17,6 +17,7 @@ from ._scores import ROC_GRID as ROC_GRID
 from ._scores import calibration_curve as calibration_curve
 from ._scores import roc_curve as roc_curve
 from ._scores import score_repeats as score_repeats
+from ._splits import count_set_aside as count_set_aside
 from ._splits import fit_design as fit_design
 from ._study import Claim as Claim
 from ._study import Design as Design

@@ -8,7 +8,8 @@ from scipy.special import chdtrc, ndtr
 from biorepro._errors import some
 from biorepro.data import UNLABELED, Dataset
 from biorepro.evaluation._ranking import Feature
-from biorepro.evaluation._units import find_duplicates, units_per_class
+from biorepro.evaluation._splits import count_set_aside
+from biorepro.evaluation._units import find_duplicates, find_identical, units_per_class
 
 SUSPICIOUS_AUC = 0.95
 SUSPICIOUS_GAIN = 0.05
@@ -35,6 +36,8 @@ def audit_data(dataset: Dataset, units: np.ndarray, features: list[Feature]) -> 
         _columns(dataset, units, features),
         _class_sizes(dataset, units),
     ]
+    if dataset.test is not None:
+        audits.append(_test_set(dataset, units))
     gaps = np.isnan(dataset.X)[labeled]
     if gaps.any():
         pattern = [row.tobytes().hex() for row in np.packbits(gaps, axis=1)]
@@ -49,12 +52,30 @@ def audit_data(dataset: Dataset, units: np.ndarray, features: list[Feature]) -> 
 def _duplicates(dataset: Dataset) -> Audit:
     copies = find_duplicates(dataset.X)
     if not copies:
-        return Audit("Duplicates", False, "No sample is a copy of another.")
+        text = "No sample is a copy of another."
+        if alike := sum(map(len, find_identical(dataset.X))):
+            text = (
+                f"{alike} samples match another in every feature. With so few possible values that "
+                "can be chance, so they count as different patients."
+            )
+        return Audit("Duplicates", False, text)
     named = some(" = ".join(dataset.names[row] for row in rows[:3]) for rows in copies)
     text = f"{sum(map(len, copies))} samples have an identical twin ({named})."
     if mixed := sum(len(set(dataset.y[rows]) - {UNLABELED}) > 1 for rows in copies):
         text += f" In {mixed} of the sets the labels differ."
     return Audit("Duplicates", True, f"{text} The strict protocol keeps each set in one fold.")
+
+
+def _test_set(dataset: Dataset, units: np.ndarray) -> Audit:
+    if not (shared := count_set_aside(dataset, units)):
+        return Audit(
+            "Test set", False, "No patient or duplicate is in both the test set and the rest."
+        )
+    text = (
+        f"{shared:,} samples outside the test set share a group with, or are copies of, samples in "
+        "it. The strict protocol does not train on them."
+    )
+    return Audit("Test set", True, text)
 
 
 def _columns(dataset: Dataset, units: np.ndarray, features: list[Feature]) -> Audit:

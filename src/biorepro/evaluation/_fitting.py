@@ -6,7 +6,9 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import has_fit_parameter
 
+from biorepro._errors import InputError
 from biorepro.data import UNLABELED, Dataset
+from biorepro.evaluation._splits import outside_test_set
 
 
 def prepare_estimator(
@@ -14,6 +16,8 @@ def prepare_estimator(
 ) -> BaseEstimator:
     """Copy an estimator, and fill in the parameters that come from the study."""
     own = estimator.get_params(deep=False)
+    if own.get("normal") is not None:
+        raise InputError("`normal` belongs in the study file, and not among a method's parameters.")
     wanted: dict[str, Any] = {
         "unlabeled": UNLABELED,
         "views": own.get("views") or dataset.layout.views,
@@ -52,7 +56,6 @@ def fit_final(
 ) -> BaseEstimator:
     """Fit the model that predicts new samples, on all rows outside any fixed test set."""
     keep = np.ones(len(dataset.y), bool) if uses_unlabeled(estimator) else dataset.y != UNLABELED
-    if dataset.test is not None:
-        keep &= ~np.isin(units, units[dataset.test])
+    keep &= outside_test_set(dataset, units)
     estimator = prepare_estimator(estimator, dataset, seed=seed, normal=normal)
     return fit_copy(estimator, dataset.layout.frame(dataset.X[keep]), dataset.y[keep], units[keep])

@@ -60,22 +60,23 @@ def paired_test(
 ) -> tuple[float, Interval, float]:
     """Compare two methods on the same rows: the gain in accuracy, its interval and a p-value.
 
-    Repeated folds take the corrected t-test. Otherwise each unit's total difference has its sign
-    flipped at random, which for single samples is McNemar's exact test.
+    Each unit's total difference has its sign flipped at random, which for single samples is
+    McNemar's exact test. Repeated folds also take the corrected t-test, and the larger p-value.
     """
     gains = ours.correct - theirs.correct
     gain = float(gains.mean())
     # A synthetic row has no unit: it is known by its fold, which holds it alone.
     unit = np.where(ours.row == SYNTHETIC, -1 - ours.fold, units[ours.row])
     totals, sizes = _totals(gains, unit)
+    p_value = _flip_signs(totals)
     if design.kind == "kfold":
         error, freedom = _corrected_error(gains, ours.fold, design)
-        p_value = 2 * float(stdtr(freedom, -abs(gain) / error)) if error else _flip_signs(totals)
+        if error:
+            p_value = max(p_value, 2 * float(stdtr(freedom, -abs(gain) / error)))
     else:
         freedom = max(len(totals) - 1, 1)
         error = float(np.linalg.norm(totals - gain * sizes) / sizes.sum())
         error *= np.sqrt(len(totals) / freedom)
-        p_value = _flip_signs(totals)
     # Methods that happen to agree on every sample may still differ on the next.
     half = max(float(stdtrit(freedom, 0.975) * error), wilson_interval(0.0, len(totals))[1])
     return gain, (max(-1.0, gain - half), min(1.0, gain + half)), p_value

@@ -6,8 +6,11 @@ from typing import Self
 import numpy as np
 
 from biorepro.data import Dataset, Layout
+from biorepro.evaluation._splits import outside_test_set
 
 N_FOLDS = 5
+MAX_HELD_OUT = 5000
+BLOCK_COLUMNS = 4096
 MIN_EXCESS = 0.5  # of a feature's training range
 MIN_SHARE = 0.1
 MAX_GAPS = 0.5
@@ -28,53 +31,58 @@ class Envelope:
 
     @classmethod
     def fit(cls, dataset: Dataset, units: np.ndarray) -> Self:
-        """Learn the ranges, and set the limits from units held out in turn."""
-        X, fold = _numeric(dataset.X, dataset.layout), units % N_FOLDS
-        strays = [_stray(X[fold == k], _bounds(X[fold != k])) for k in np.unique(fold)]
-        excess = np.concatenate([excess.max(axis=1, initial=0) for excess, _ in strays])
-        share = np.concatenate([share for _, share in strays])
+        """Learn the ranges outside any test set, and set the limits from units held out in turn."""
+        rows = np.flatnonzero(outside_test_set(dataset, units))
+        X, fold = dataset.X, np.unique(units[rows], return_inverse=True)[1] % N_FOLDS
+        strays = [
+            _stray(X[row], bounds)
+            for k in np.unique(fold)
+            for bounds in [_bounds(dataset, rows[fold != k])]
+            for row in rows[fold == k][:: 1 + len(rows) // MAX_HELD_OUT]
+        ]
+        _, excess, share, gaps = np.transpose(strays)
         return cls(
-            bounds=_bounds(X),
+            bounds=_bounds(dataset, rows),
             max_excess=max(MIN_EXCESS, float(np.quantile(excess, 0.99))),
             max_share=float(np.quantile(share, 0.98)) + MIN_SHARE,
-            max_gaps=max(MAX_GAPS, float(np.isnan(dataset.X).mean(axis=1).max())),
+            max_gaps=max(MAX_GAPS, float(np.quantile(gaps, 0.99))),
         )
 
     def doubts(self, X: np.ndarray, layout: Layout) -> dict[int, str]:
         """Say, for each row that lies outside, what is unusual about it."""
-        excess, share = _stray(_numeric(X, layout), self.bounds)
-        gaps, found = np.isnan(X).mean(axis=1), {}
-        for row, j in enumerate(excess.argmax(axis=1)):
-            if gaps[row] > self.max_gaps:
-                found[row] = f"{gaps[row]:.0%} of its values are missing"
-            elif excess[row, j] > self.max_excess:
+        found = {}
+        for row, values in enumerate(X):
+            j, excess, share, gaps = _stray(values, self.bounds)
+            if gaps > self.max_gaps:
+                found[row] = f"{gaps:.0%} of its values are missing"
+            elif excess > self.max_excess:
                 span = f"{self.bounds[0, j]:.4g} to {self.bounds[3, j]:.4g}"
-                found[row] = f"{layout.features[j]} is {X[row, j]:.4g}, where training had {span}"
-            elif share[row] > self.max_share:
-                found[row] = f"{share[row]:.0%} of its features are extreme for the training data"
+                found[row] = f"{layout.features[j]} is {values[j]:.4g}, where training had {span}"
+            elif share > self.max_share:
+                found[row] = f"{share:.0%} of its features are extreme for the training data"
         return found
 
 
-def _numeric(X: np.ndarray, layout: Layout) -> np.ndarray:
-    if not layout.levels:
-        return X
-    return np.where([name in layout.levels for name in layout.features], np.nan, X)
+def _bounds(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
+    """Give the rows of `Envelope.bounds`. A nominal column has none."""
+    layout, blocks = dataset.layout, []
+    for start in range(0, len(layout.features), BLOCK_COLUMNS):
+        ordered = np.sort(dataset.X[rows, start : start + BLOCK_COLUMNS], axis=0)  # gaps go last
+        last = np.maximum(np.count_nonzero(~np.isnan(ordered), axis=0) - 1, 0)
+        positions = np.outer([0, 0.01, 0.99, 1], last).round().astype(int)
+        blocks.append(np.take_along_axis(ordered, positions, axis=0))
+    return np.where([name in layout.levels for name in layout.features], np.nan, np.hstack(blocks))
 
 
-def _bounds(X: np.ndarray) -> np.ndarray:
-    ordered = np.sort(X, axis=0)  # gaps go last
-    last = np.maximum(np.count_nonzero(~np.isnan(X), axis=0) - 1, 0)
-    positions = np.outer([0, 0.01, 0.99, 1], last).round().astype(int)
-    return np.take_along_axis(ordered, positions, axis=0)
-
-
-def _stray(X: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Give each value's distance outside its range, in ranges, and each row's share in tails."""
+def _stray(values: np.ndarray, bounds: np.ndarray) -> tuple[int, float, float, float]:
+    """Give a row's furthest column, its distance in ranges, and its shares of tails and gaps."""
     low, first, last, high = bounds
     with np.errstate(all="ignore"):
         width = np.where(high > low, high - low, np.abs(high) + 1)
-        excess = np.fmax(low - X, X - high) / width
+        excess = np.fmax(low - values, values - high) / width
         # A unit that is too large squeezes values towards zero, which only logarithms show.
-        shrunk = np.log(low / X) / np.log(high / low)
-        excess = np.fmax(excess, np.where((low > 0) & (X > 0) & (high > low), shrunk, 0))
-    return np.fmax(excess, 0), np.mean((first > X) | (last < X), axis=1)
+        shrunk = np.log(low / values) / np.log(high / low)
+    excess = np.fmax(excess, np.where((low > 0) & (values > 0) & (high > low), shrunk, 0))
+    tails = np.count_nonzero((first > values) | (last < values)) / len(values)
+    gaps = np.count_nonzero(np.isnan(values)) / len(values)
+    return int(excess.argmax()), float(excess.max()), tails, gaps

@@ -1,15 +1,17 @@
 """Which single features tell the classes apart, and how steadily. No model is involved."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from biorepro.data import UNLABELED, Dataset
-from biorepro.evaluation._splits import make_folds
+from biorepro.evaluation._splits import make_folds, outside_test_set
 from biorepro.evaluation._study import Design, Plan
 
 N_TOP = 10
+BLOCK_COLUMNS = 4096  # ranking makes several copies
 RESAMPLING = Plan(design=Design("kfold", 5, 4), seed=0)
 
 
@@ -27,30 +29,27 @@ class Feature:
 
 def rank_features(dataset: Dataset, units: np.ndarray) -> list[Feature]:
     """Give the features with the highest AUC, on the labeled rows outside any test set."""
-    rows = dataset.y != UNLABELED
-    if dataset.test is not None:
-        rows &= ~np.array(dataset.test)
-    names, columns, X = _indicate_levels(dataset, rows)
-    y = dataset.y[rows]
-    # Centred on 0.5, which a gap takes too, so that gaps favour no class.
-    table = pd.DataFrame(X, copy=False)
-    ranks = ((table.rank() - 0.5) / table.count()).fillna(0.5).to_numpy()
+    rows = np.flatnonzero((dataset.y != UNLABELED) & outside_test_set(dataset, units))
+    y, n_classes = dataset.y[rows], len(dataset.classes)
+    parts = [np.arange(len(y)), *(f.labeled for f in make_folds(y, units[rows], RESAMPLING))]
+    members = np.zeros((len(parts), n_classes, len(y)), dtype=bool)
+    for member, part in zip(members, parts, strict=True):
+        member[y[part], part] = True
 
-    def separation(part: np.ndarray) -> np.ndarray:
-        """Each class's AUC less 0.5, which is its mean rank less that of the rest."""
-        members = np.zeros((len(dataset.classes), len(y)))
-        members[y[part], part] = 1
-        sums, sizes = members @ ranks, members.sum(axis=1, keepdims=True)
-        with np.errstate(invalid="ignore", divide="ignore"):
-            gaps = sums / sizes - (sums.sum(axis=0) - sums) / (len(part) - sizes)
-        return np.nan_to_num(gaps, posinf=0, neginf=0).round(9)
+    names, columns, overall, strengths = [], [], [], []
+    for block_names, block_columns, X in _numeric_blocks(dataset, rows):
+        # Centred on 0.5, which a gap takes too, so that gaps favour no class.
+        table = pd.DataFrame(X, copy=False)
+        ranks = ((table.rank() - 0.5) / table.count()).fillna(0.5).to_numpy()
+        gaps = np.array([_separation(member, ranks) for member in members])
+        names += block_names
+        columns += block_columns
+        overall.append(gaps[0].copy())
+        strengths.append(np.abs(gaps).max(axis=1))
 
-    def top(gaps: np.ndarray) -> np.ndarray:
-        n_top = min(N_TOP, max(1, len(names) // 2))  # being in the top must be able to fail
-        return np.argsort(-np.abs(gaps).max(axis=0), kind="stable")[:n_top]
-
-    gaps = separation(np.arange(len(y)))
-    tops = [top(separation(fold.labeled)) for fold in make_folds(y, units[rows], RESAMPLING)]
+    gaps = np.hstack(overall)
+    n_top = min(N_TOP, max(1, len(names) // 2))  # being in the top must be able to fail
+    top, *tops = (np.argsort(-part, kind="stable")[:n_top].copy() for part in np.hstack(strengths))
     return [
         Feature(
             name=names[j],
@@ -60,19 +59,29 @@ def rank_features(dataset: Dataset, units: np.ndarray) -> list[Feature]:
             higher=bool(gaps[best, j] > 0),
             stability=float(np.mean([j in chosen for chosen in tops])),
         )
-        for j in top(gaps)
+        for j in top
     ]
 
 
-def _indicate_levels(dataset: Dataset, rows: np.ndarray) -> tuple[list[str], list[int], np.ndarray]:
-    """Replace each nominal column by a 0/1 column for each level (one, if it has two)."""
-    layout, X = dataset.layout, dataset.X[rows]
-    columns = [j for j, name in enumerate(layout.features) if name not in layout.levels]
-    names, blocks = [layout.features[j] for j in columns], [X[:, columns]]
-    for name, levels in layout.levels.items():
-        j = layout.features.index(name)
-        for code in range(len(levels) == 2, len(levels)):
-            names.append(f"{name} = {levels[code]}")
-            columns.append(j)
-            blocks.append(np.where(np.isnan(X[:, j]), np.nan, X[:, j] == code)[:, None])
-    return names, columns, np.hstack(blocks)
+def _separation(members: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    """Give each class's AUC less 0.5, which is its mean rank less that of the rest."""
+    sums, sizes = members @ ranks, members.sum(axis=1, keepdims=True)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        gaps = sums / sizes - (sums.sum(axis=0) - sums) / (sizes.sum() - sizes)
+    return np.nan_to_num(gaps, posinf=0, neginf=0).round(9)
+
+
+def _numeric_blocks(
+    dataset: Dataset, rows: np.ndarray
+) -> Iterator[tuple[list[str], list[int], np.ndarray]]:
+    """Give names, columns and values, a nominal column as a 0/1 column for each level."""
+    layout = dataset.layout
+    numeric = [j for j, name in enumerate(layout.features) if name not in layout.levels]
+    for start in range(0, len(numeric), BLOCK_COLUMNS):
+        columns = numeric[start : start + BLOCK_COLUMNS]
+        yield [layout.features[j] for j in columns], columns, dataset.X[rows[:, None], columns]
+    for j, name in enumerate(layout.features):
+        if levels := layout.levels.get(name):
+            codes, values = range(len(levels) == 2, len(levels)), dataset.X[rows, j, None]
+            indicators = np.where(np.isnan(values), np.nan, values == np.array(codes))
+            yield [f"{name} = {levels[code]}" for code in codes], [j] * len(codes), indicators

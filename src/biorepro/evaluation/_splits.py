@@ -61,6 +61,16 @@ def fit_design(dataset: Dataset, units: np.ndarray, design: Design) -> Design:
     return Design("loo", n_units, 1)
 
 
+def outside_test_set(dataset: Dataset, units: np.ndarray) -> np.ndarray:
+    """Mark the samples whose unit has none in a fixed test set."""
+    return ~np.isin(units, units[dataset.test or []])
+
+
+def count_set_aside(dataset: Dataset, units: np.ndarray) -> int:
+    """Count the samples that are not learnt from because they share a test sample's unit."""
+    return int(np.sum(~outside_test_set(dataset, units)) - sum(dataset.test or []))
+
+
 def make_folds(
     y: np.ndarray, units: np.ndarray, plan: Plan, test: list[bool] | None = None
 ) -> Iterator[Fold]:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from biorepro._errors import InputError
 from biorepro.data import UNLABELED, Dataset
 from biorepro.evaluation._fitting import (
     class_probabilities,
@@ -30,10 +31,16 @@ MAX_GRAM_ROWS = 4000  # 128 MB
 class _Log:
     """What one estimator has given so far."""
 
+    estimator: BaseEstimator
     tasks: dict[str, list[Predictions]] = field(default_factory=lambda: defaultdict(list))
     summaries: list[dict[str, Any]] = field(default_factory=list)
 
     def add(self, task: str, fold: int, repeat: int, **arrays: np.ndarray) -> None:
+        if not len(arrays["row"]):
+            return
+        if not np.isin(arrays["predicted"], np.arange(arrays["proba"].shape[1])).all():
+            raise InputError("It predicts values that are not classes, so it is no classifier.")
+        arrays["predicted"] = arrays["predicted"].astype(int).reshape(len(arrays["row"]))
         where = {"fold": fold, "repeat": repeat}
         filled = {name: np.full(len(arrays["row"]), value) for name, value in where.items()}
         self.tasks[task].append(Predictions(**filled, **arrays))
@@ -93,18 +100,23 @@ class Trials:
         y = data.y
         if plan.permutation:
             y = permute_labels(y, units, np.random.default_rng([plan.seed, plan.permutation]))
-        ready = [prepare_estimator(e, data, seed=plan.seed, normal=plan.normal) for e in estimators]
-        logs: list[_Log | Exception] = [_Log() for _ in ready]
+        logs: list[_Log | Exception] = [_Log(estimator) for estimator in estimators]
 
         def each(step: Any, *args: Any) -> None:
             with shared_fits():
-                for index, (estimator, log) in enumerate(zip(ready, logs, strict=True)):
+                for index, log in enumerate(logs):
                     if isinstance(log, _Log):
                         try:
-                            step(estimator, log, *args)
+                            step(log, *args)
                         except Exception as error:  # one failing method must not cost the others
                             logs[index] = error
 
+        def prepare(log: _Log) -> None:
+            log.estimator = prepare_estimator(
+                log.estimator, data, seed=plan.seed, normal=plan.normal
+            )
+
+        each(prepare)
         if plan.oversample_first:
             each(self._score_oversampled, y, plan)
         else:
@@ -124,14 +136,13 @@ class Trials:
 
     def _score_fold(
         self,
-        estimator: BaseEstimator,
         log: _Log,
         y: np.ndarray,
         units: np.ndarray,
         number: int,
         fold: Fold,
     ) -> None:
-        data, train = self.dataset, fold.labeled
+        estimator, data, train = log.estimator, self.dataset, fold.labeled
         if uses_unlabeled(estimator):
             train = np.union1d(train, fold.unlabeled)
         shown = np.where(np.isin(train, fold.labeled), y[train], UNLABELED)
@@ -177,11 +188,9 @@ class Trials:
             }
             log.add(task, number, fold.repeat, **scored)
 
-    def _score_oversampled(
-        self, estimator: BaseEstimator, log: _Log, y: np.ndarray, plan: Plan
-    ) -> None:
+    def _score_oversampled(self, log: _Log, y: np.ndarray, plan: Plan) -> None:
         """Repeat the breast paper: oversample everything, then score real and synthetic alike."""
-        known = np.flatnonzero(y != UNLABELED)
+        estimator, known = log.estimator, np.flatnonzero(y != UNLABELED)
         table = self.dataset.layout.frame(self.dataset.X[known])
         plain = estimator.stage_estimator()
         for stage, (X, labels, rows) in enumerate(estimator.oversampled_stages(table, y[known]), 1):

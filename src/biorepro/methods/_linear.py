@@ -16,7 +16,7 @@ def logits(T: np.ndarray, coef: np.ndarray) -> np.ndarray:
 
 
 def log_softmax(scores: np.ndarray, axis: int = -1) -> np.ndarray:
-    """Give log probabilities."""
+    """Give log probabilities. SciPy's checks would cost more than the work on small arrays."""
     scores = scores - scores.max(axis=axis, keepdims=True)
     return scores - np.log(np.exp(scores).sum(axis=axis, keepdims=True))
 

@@ -38,6 +38,7 @@ class Axis:
         power = max(power, 0) if whole else power
         step = next(s for n in (1, 2, 5, 10) if (s := n * 10.0**power) * MAX_STEPS >= high - low)
         first, last = floor(round(low / step, 6)), ceil(round(high / step, 6))
+        last = max(last, first + 1)
         ticks = [
             (n * step / scale, f"{round(n * step, -power):,.14g}") for n in range(first, last + 1)
         ]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from biorepro.data import UNLABELED
-from biorepro.evaluation import Row, is_main
+from biorepro.evaluation import Row, count_set_aside, is_main
 from biorepro.report._overview import Overview, grouped
 from biorepro.report._provenance import Provenance
 from biorepro.report._wording import (
@@ -192,6 +192,9 @@ def _evaluation(view: Overview, row: Row) -> Iterator[str]:
             + " and samples of one group" * bool(view.dataset.groups)
             + " were kept on one side of each split, and only samples of the data set were scored."
         )
+        strict = next(other for other in view.rows if other.setting.protocol == "strict")
+        if aside := count_set_aside(view.dataset, strict.units):
+            yield f"That left out {counted(aside, 'training sample')} related to the test set."
     if any(s.protocol == "paper" for s in settings):
         source = f" ({view.study.paper.rstrip('.')})" if view.study.paper else ""
         yield f"The paper's protocol follows the original study{source}, including any leakage."
@@ -205,7 +208,9 @@ def _statistics(view: Overview, row: Row) -> Iterator[str]:
         kinds.append("a bootstrap of whole groups")
     yield f"The 95% interval of accuracy {'spans' if len(kinds) > 1 else 'is'} {listed(kinds)}."
     if view.evaluation.comparisons:
-        test = "corrected resampled t-test" if row.design.kind == "kfold" else "sign-flip test"
+        test = "sign-flip test"
+        if row.design.kind == "kfold":
+            test = "larger p-value of a sign-flip test and the corrected resampled t-test"
         yield f"Methods were compared on the same samples by the {test}, with Holm's correction."
     if any("permutation_p" in other.scores for other in view.rows):
         yield "Balanced accuracy was tested against runs whose labels were permuted by group."

@@ -13,7 +13,7 @@ from ruamel.yaml import YAML, CommentedSeq
 from biorepro import data
 from biorepro._errors import InputError, some, suggest
 from biorepro.data import UNLABELED, Dataset, Hints, Source
-from biorepro.evaluation import Design, find_units, fit_design
+from biorepro.evaluation import Design, count_set_aside, find_units, fit_design
 from biorepro.workflow._compose import literal, read_params
 from biorepro.workflow._prepare import SOURCES, prepare
 from biorepro.workflow._schema import StudyConfig
@@ -63,7 +63,7 @@ def add(name: str, path: Path, positive: str | None, normal: str | None, **hints
         main=PAPER_METHOD[dataset.kind],
         **roles,
     )
-    _keep_out_of_git(workspace, source, path)
+    _keep_out_of_git(workspace, name, source, path)
     write_whole(workspace.option_file("study", name), text)
     _list_in_params(workspace, name)
     guessed = [
@@ -109,7 +109,7 @@ def _class_roles(classes: list[str], positive: str | None, normal: str | None) -
     return {"positive": positive, "normal": normal}
 
 
-def _keep_out_of_git(workspace: Workspace, source: Source, path: Path) -> None:
+def _keep_out_of_git(workspace: Workspace, name: str, source: Source, path: Path) -> None:
     """Ignore the data wherever it is in the workspace, whatever its files are called."""
     inside = [file.resolve() for file in (path, *source.files(workspace.root))]
     inside = [file.relative_to(workspace.root) for file in inside if workspace.root in file.parents]
@@ -117,6 +117,8 @@ def _keep_out_of_git(workspace: Workspace, source: Source, path: Path) -> None:
     ignore = workspace.root / ".gitignore"
     text = ignore.read_text(encoding="utf-8") if ignore.exists() else ""
     lines = ["/" + re.sub(r"([\\\[\]*?! ])", r"\\\1", top.as_posix()) for top in tops]
+    if f"!/reports/{name}/" in text.splitlines():  # it took the name of a deleted paper study
+        lines.append(f"/reports/{name}/")
     if new := [line for line in lines if line not in text.splitlines()]:
         write_whole(ignore, "\n".join([*text.splitlines(), *new, ""]))
 
@@ -143,6 +145,8 @@ def _describe(dataset: Dataset, design: Design, roles: dict[str, Any], guessed: 
     folds = f"{design.n_splits}-fold cross-validation, {design.n_repeats} times"
     if design.kind == "test":
         folds = f"a fixed test set of {sum(dataset.test or []):,} samples"
+        if aside := count_set_aside(dataset, find_units(dataset)):
+            folds += f"; {aside:,} other samples of its patients are not trained on"
     elif design.n_splits < Design().n_splits:
         folds += f" (the smallest class has only {design.n_splits} independent samples)"
     lines = {

@@ -30,7 +30,7 @@ RUN_KEYS = """keys:
   seed           the root of all random choices
   permutations   the number of label shuffles for a permutation test
   n_jobs         the number of worker processes; -1 uses every core
-  out            the folder for the results; by default a new one in runs/
+  out            the folder for the results; by default one in runs/, named after the command
 
 examples:
   biorepro run study=demo_spectra method=one_pass_knn threshold=0.99 out=runs/try
@@ -135,16 +135,25 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def key_compiled_code() -> None:
+    """Numba recompiles when a function's own file changes, but not when one that it calls does."""
+    from biorepro.workflow._fingerprint import PACKAGE, folder_digest
+
+    folder = PACKAGE / "__pycache__" / f"numba-{folder_digest('methods/*.py')}"
+    os.environ.setdefault("NUMBA_CACHE_DIR", str(folder))
+
+
 def main(arguments: list[str] | None = None) -> int:
     """Run a command, and give its exit status. What a user can fix is told with no traceback."""
     os.environ |= PRIVATE | {key: os.environ.get(key, value) for key, value in DEFAULTS.items()}
-    # Imports and MLflow make millions of objects, and collecting them is a tenth of a short command.
+    # Imports and MLflow make many objects, and collecting them takes a tenth of a short command.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     parser = build_parser()
     parsed, extra = parser.parse_known_args(arguments)
     options = vars(parsed)
     module, function = options.pop("function").split(".")
+    key_compiled_code()
     handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         if module == "_stages" and {"-m", "--multirun"} & set(extra):

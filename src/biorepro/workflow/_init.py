@@ -5,6 +5,7 @@ from pathlib import Path
 import yaml
 from dulwich.errors import NotGitRepository
 from dulwich.repo import Repo
+from dvc.config import Config
 
 from biorepro.workflow._fingerprint import PACKAGE
 from biorepro.workflow._workspace import shown, write_whole
@@ -39,12 +40,12 @@ def init(folder: Path) -> None:
         target = folder / path
         if not target.exists():
             write_whole(target, content)
-        elif (
-            path.name == ".gitignore"
-            and b"/data/" not in (own := target.read_bytes())
-            and content not in own
-        ):
-            write_whole(target, own + b"\n" + content)  # patients' data must stay out of git
+        elif path.name == ".gitignore":  # patients' data must stay out of git
+            if not set(content.splitlines()) <= set((own := target.read_bytes()).splitlines()):
+                write_whole(target, own + b"\n" + content)
+        elif path.name == "config":
+            with Config(str(target.parent)).edit() as config:
+                config["core"] = {"analytics": False, "check_update": False} | config["core"]
     try:
         Repo.discover(str(folder)).close()
     except NotGitRepository:

@@ -3,7 +3,7 @@
 import json
 import logging
 import time
-from itertools import groupby
+from itertools import groupby, product
 from pathlib import Path
 
 import numpy as np
@@ -35,8 +35,8 @@ def open_store(workspace: Workspace) -> MlflowClient:
         from mlflow.store.db.utils import _initialize_tables, create_sqlalchemy_engine
 
         new = workspace.cache / "new-mlflow.db"
-        for leftover in [*new.parent.glob(f"{new.name}*"), *store.parent.glob("mlflow.db-*")]:
-            leftover.unlink()
+        for path, ending in product((new, store), ("", "-journal", "-wal", "-shm")):
+            path.with_name(path.name + ending).unlink(missing_ok=True)
         engine = create_sqlalchemy_engine(sqlite_uri(new))
         _initialize_tables(engine)
         engine.dispose()

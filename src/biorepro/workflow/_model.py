@@ -13,7 +13,8 @@ from biorepro import evaluation
 from biorepro._errors import InputError
 from biorepro.data import Layout
 from biorepro.evaluation import Envelope, find_units
-from biorepro.workflow._prepare import Prepared, fetch_inputs
+from biorepro.workflow._fingerprint import digest, estimator_inputs
+from biorepro.workflow._prepare import Prepared, fetch_inputs, read_inputs
 from biorepro.workflow._schema import StudyConfig
 from biorepro.workflow._trials import instantiate_estimator
 from biorepro.workflow._workspace import Workspace, shown, write_whole
@@ -35,14 +36,14 @@ class Model:
     classes: list[str]
     layout: Layout
     data: dict[str, Any]  # the study's `data` block
-    raw_digest: str  # of the files that it learnt from
+    key: str  # a hash of the data, settings and code that made it
 
     def save(self, path: Path) -> None:
         """Write the model. Equal models give equal bytes, so that DVC's lock file stays put."""
         import skops.io
 
         about = {"classes": self.classes, "layout": vars(self.layout), "data": self.data}
-        about |= {"raw_digest": self.raw_digest}
+        about |= {"key": self.key}
         content = {
             "format_version": FORMAT_VERSION,
             "about": json.dumps(about),  # one text, since skops is slow on long lists
@@ -107,12 +108,20 @@ class FinalFit:
             classes=dataset.classes,
             layout=dataset.layout,
             data=self.study.data,
-            raw_digest=fetch_inputs(self.workspace, self.study).get("files", ""),
+            key=model_key(self.workspace, self.study, self.estimator, self.seed),
         )
 
     def __call__(self) -> None:
         """Fit, and save to the study's model file."""
         self.fit().save(self.workspace.model(self.study.name))
+
+
+def model_key(
+    workspace: Workspace, study: StudyConfig, estimator: dict[str, Any], seed: int
+) -> str:
+    """Hash all that decides a final model."""
+    data = [fetch_inputs(workspace, study), read_inputs(study)]
+    return digest([data, estimator_inputs(workspace, estimator), seed, study.normal])
 
 
 def _without_addresses(packed: bytes) -> bytes:

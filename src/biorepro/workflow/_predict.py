@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from biorepro._errors import InputError, some
-from biorepro.evaluation import class_probabilities
+from biorepro.evaluation import Setting, class_probabilities
 from biorepro.report import write_csv
 from biorepro.workflow._compose import compose_study, read_params
-from biorepro.workflow._model import FinalFit, Model
-from biorepro.workflow._prepare import check_study, fetch_inputs, make_source, prepare
-from biorepro.workflow._schema import StudyConfig
-from biorepro.workflow._table import Catalogue, build_estimator
+from biorepro.workflow._model import FinalFit, Model, model_key
+from biorepro.workflow._prepare import check_study, make_source, prepare
+from biorepro.workflow._schema import Fetch, StudyConfig
+from biorepro.workflow._table import Catalogue, final_setting
 from biorepro.workflow._workspace import Workspace, shown
 
 
@@ -24,9 +24,11 @@ def predict(name: str, path: Path, out: Path, method: str) -> None:
         raise InputError(f"{path} does not exist.")
     if out.exists() and not _holds_predictions(out):
         raise InputError(f"{out} exists and holds no earlier predictions. Choose another --out.")
-    model = _model(workspace, study, method)
+    choice = read_params(workspace)
+    setting = final_setting(Catalogue(workspace), study, method, choice.seed)
+    model = _model(workspace, study, setting)
     source = make_source(model.data, name)
-    samples = source.read_new(path, model.layout, n_jobs=read_params(workspace).n_jobs)
+    samples = source.read_new(path, model.layout, n_jobs=choice.n_jobs)
 
     readable = [row for row in range(len(samples.names)) if row not in samples.unreadable]
     if not readable:
@@ -59,7 +61,9 @@ def predict(name: str, path: Path, out: Path, method: str) -> None:
     counts = Counter(model.classes[label] for label in labels)
     tally = ", ".join(f"{count} {label}" for label, count in sorted(counts.items()))
     trained = " trained on simulated data" if study.simulated else ""
-    print(f"Predicted {len(readable)} of {len(rows)} samples with {method}{trained}: {tally}.")
+    print(
+        f"Predicted {len(readable)} of {len(rows)} samples with {setting.title}{trained}: {tally}."
+    )
     for reason in dict.fromkeys(samples.unreadable.values()):
         names = [samples.names[row] for row, why in samples.unreadable.items() if why == reason]
         print(f"No prediction for {some(names)}: {reason}.")
@@ -73,21 +77,21 @@ def predict(name: str, path: Path, out: Path, method: str) -> None:
     print(f"Wrote {shown(out)}")
 
 
-def _model(workspace: Workspace, study: StudyConfig, method: str) -> Model:
+def _model(workspace: Workspace, study: StudyConfig, setting: Setting) -> Model:
     """Open the saved model if it is the one asked for and is current. Otherwise fit one now."""
-    if method == "auto" and (path := workspace.model(study.name)).exists():
+    if setting.method == "auto" and (path := workspace.model(study.name)).exists():
         model = Model.load(path)
-        # A model that was shared without its patients' data is used as it is.
-        at_hand = model.raw_digest and (workspace.root / str(study.data.get("path"))).exists()
-        edited = at_hand and fetch_inputs(workspace, study).get("files") != model.raw_digest
-        if model.data == study.data and not edited:
+        if study.fetch == Fetch() and not (workspace.root / str(study.data.get("path"))).exists():
+            print("The study's data is not here, so the saved model is used as it is.")
             return model
-        print("The study has changed since `dvc repro`, so a new model is fitted.")
-    choice = read_params(workspace)
-    estimator = build_estimator(Catalogue(workspace), study, method)
-    prepared = prepare(workspace, study, choice.n_jobs)
+        if model.key == model_key(workspace, study, setting.estimator, setting.seed):
+            return model
+        print(
+            "The data, settings or code have changed since `dvc repro`, so a new model is fitted."
+        )
+    prepared = prepare(workspace, study, read_params(workspace).n_jobs)
     check_study(study, prepared.dataset)
-    return FinalFit(workspace, study, prepared.folder, estimator, choice.seed).fit()
+    return FinalFit(workspace, study, prepared.folder, setting.estimator, setting.seed).fit()
 
 
 def _holds_predictions(path: Path) -> bool:

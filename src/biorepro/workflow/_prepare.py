@@ -95,15 +95,14 @@ def read_inputs(study: StudyConfig) -> dict[str, Any]:
 
 def fetch(workspace: Workspace, study: StudyConfig) -> Path:
     """Make sure that a study's raw files are there, and give the folder that its paths start at."""
-    folder = workspace.data("raw", study.fetch.download or study.fetch.simulate or study.name)
+    folder = workspace.data("bundled", study.fetch.download or study.fetch.simulate or study.name)
     if study.fetch.download:
         data.download(study.fetch.download, folder)
     elif study.fetch.simulate:
         stamp, key = folder.with_suffix(".txt"), digest(fetch_inputs(workspace, study))
-        with workspace.lock(f"raw-{folder.name}"):
+        with workspace.lock(f"bundled-{folder.name}"):
             if not (folder.exists() and stamp.exists() and stamp.read_text() == key):
                 stamp.unlink(missing_ok=True)
-                shutil.rmtree(folder, ignore_errors=True)
                 data.simulate(study.fetch.simulate, folder, 0)
                 write_whole(stamp, key)
     else:

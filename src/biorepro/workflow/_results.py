@@ -64,10 +64,9 @@ def headline(evaluation: Evaluation) -> dict[str, str]:
         if not wanted:
             return "-"
         scores = wanted[0].scores
-        limits = f"{100 * scores['accuracy_low']:.0f}-{100 * scores['accuracy_high']:.0f}"
-        return f"{scores['accuracy']:.1%} ({limits})"
+        return report.estimate(scores).replace("–", "-")
 
-    main = [row for row in rows if is_main(study, row)] or rows
+    main = [row for row in rows if is_main(study, row)] or rows[:1] * (len(rows) == 1)
     ratio = main[0].setting.labeled_ratio if main else None
     notes = ["simulated"] * study.simulated + ([f"{ratio:.0%} labeled"] if ratio else [])
     return {

@@ -33,9 +33,9 @@ def run(overrides: list[str], multirun: bool) -> None:
     out = Path(outs[-1]).expanduser().resolve() if outs else default
 
     results = run_jobs(workspace, jobs, out, launcher)
+    track(workspace, [record for result in results for record in result.records])
     for result in results:
         print(report.summary_text(result.evaluation), end="\n\n")
-    track(workspace, [record for result in results for record in result.records])
     point_to(out)
     raise_failures({name: text for result in results for name, text in result.failures.items()})
 
@@ -71,6 +71,7 @@ def run_jobs(
         {key: value for key, value in keys.items() if value not in (None, [], {})} for keys in asked
     ]
     write_whole(out / MARKER, yaml.safe_dump(asked, default_flow_style=None, sort_keys=False))
+    write_whole(out / ".gitignore", "# Reports can name samples.\n*\n")
     results, names = [], [study.name for study, _ in studies]
     for number, (study, trials) in enumerate(studies):
         name = study.name if names.count(study.name) == 1 else f"{study.name}-{number + 1}"
@@ -83,6 +84,12 @@ def run_jobs(
     return results
 
 
+def _foreign(folder: Path) -> list[Path]:
+    return [
+        path for path in folder.iterdir() if path.name != ".DS_Store" and path.suffix != ".partial"
+    ]
+
+
 def _check_out(workspace: Workspace, out: Path) -> None:
     """Refuse a folder that belongs to the pipeline, or that holds anything but earlier results."""
     kept = [workspace.root / "data", workspace.root / "models"]
@@ -91,5 +98,5 @@ def _check_out(workspace: Workspace, out: Path) -> None:
         raise InputError(
             f"out={shown(out)} belongs to the DVC pipeline. Choose another, such as runs/try."
         )
-    if out.exists() and not (out / MARKER).exists() and (out.is_file() or any(out.glob("[!.]*"))):
+    if out.exists() and not (out / MARKER).exists() and (out.is_file() or any(_foreign(out))):
         raise InputError(f"out={shown(out)} holds other files. Choose a new or empty folder.")

@@ -11,6 +11,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from biorepro._errors import InputError
 from biorepro.workflow import _prepare
 from biorepro.workflow._compose import Job, compose_jobs, compose_study, read_params
 from biorepro.workflow._fingerprint import (
@@ -21,7 +22,7 @@ from biorepro.workflow._fingerprint import (
     versions,
 )
 from biorepro.workflow._prepare import Prepared
-from biorepro.workflow._table import Catalogue, build_estimator, check_keys_are_used, expand
+from biorepro.workflow._table import Catalogue, check_keys_are_used, expand, final_setting
 from biorepro.workflow._workspace import Workspace, shown, write_whole
 
 
@@ -38,10 +39,15 @@ def configure() -> None:
             (estimator_inputs(workspace, order.setting.estimator), [asdict(p) for p in order.plans])
             for order in orders
         ]
-        model = estimator_inputs(workspace, build_estimator(catalogue, study, "auto"))
+        auto = final_setting(catalogue, study, "auto", choice.seed)
+        model = estimator_inputs(workspace, auto.estimator)
         failed = any(workspace.data("trials", study.name).glob("*.error"))
+        try:
+            raw = _prepare.fetch_inputs(workspace, study)
+        except InputError as error:  # its own fetch stage says so, and other studies can still run
+            raw = {"error": str(error)}
         inputs: dict[str, Any] = {
-            "fetch": _prepare.fetch_inputs(workspace, study),
+            "fetch": raw,
             "preprocess": _prepare.read_inputs(study),
             "train": {
                 "trials": digest(trials),
@@ -50,7 +56,13 @@ def configure() -> None:
                     folder_digest("workflow/_model.py", "evaluation/_novelty.py"),
                     versions("skops"),
                 ],
-                "study": [study.data, study.positive, choice.seed],
+                "study": [
+                    raw,
+                    _prepare.read_inputs(study),
+                    study.positive,
+                    study.normal,
+                    choice.seed,
+                ],
                 "retry": time.time() if failed else None,  # a failure may not happen again
             },
             "evaluate": {
@@ -104,7 +116,7 @@ def train(overrides: list[str]) -> None:
     prepared = _prepare.prepare(workspace, job.study, job.choice.n_jobs)
     _prepare.check_study(job.study, prepared.dataset)
     trials = TrialSet(workspace, prepared, orders)
-    estimator = build_estimator(catalogue, job.study, "auto")
+    estimator = final_setting(catalogue, job.study, "auto", job.choice.seed).estimator
     final = FinalFit(workspace, job.study, prepared.folder, estimator, job.choice.seed)
     run_locally([*trials.missing(), final], job.choice.n_jobs)
     folder = _emptied(workspace.data("trials", name))
@@ -117,7 +129,6 @@ def train(overrides: list[str]) -> None:
 
 def evaluate(overrides: list[str]) -> None:
     """Score the trials and write the report."""
-    from biorepro._errors import InputError
     from biorepro.report import summary_text
     from biorepro.workflow._results import headline, publish
     from biorepro.workflow._trials import TrialSet

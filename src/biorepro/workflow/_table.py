@@ -8,7 +8,7 @@ from typing import Any
 from biorepro._errors import InputError, some
 from biorepro.evaluation import Plan, Setting
 from biorepro.workflow._compose import Job, checked, read_yaml, require_option
-from biorepro.workflow._schema import About, Entry, Protocol, StudyConfig
+from biorepro.workflow._schema import About, Choice, Entry, Protocol, StudyConfig
 from biorepro.workflow._workspace import Workspace, shown
 
 MAX_PERMUTATIONS = 10_000
@@ -63,6 +63,8 @@ def expand(catalogue: Catalogue, job: Job) -> list[Order]:
             f"Use a seed of 0 or more, an n_jobs other than 0, and 0 to {MAX_PERMUTATIONS:,} "
             "permutations."
         )
+    for name in [*_listed(study.main.get("method", [])), *_listed(study.main.get("base") or [])]:
+        catalogue.method(name)
     if choice.method:
         hidden = catalogue.method(choice.method)[0].semi_supervised and study.labeled_ratios
         ratio = study.labeled_ratios[0] if hidden else [None]
@@ -102,11 +104,11 @@ def check_keys_are_used(jobs: list[Job], orders: list[Order]) -> None:
             raise InputError(f"No method in the table takes a {key}. Leave that key out.")
 
 
-def build_estimator(
-    catalogue: Catalogue, study: StudyConfig, method: str, *, protocol: str = "strict"
-) -> dict[str, Any]:
-    """Give a method's estimator with its default base learner, as the study adjusts it."""
-    return _configure(catalogue, study, Setting(protocol=protocol, method=method), {}).estimator
+def final_setting(catalogue: Catalogue, study: StudyConfig, method: str, seed: int) -> Setting:
+    """Give a method as its first strict row of the study's table has it, or by its defaults."""
+    table = expand(catalogue, Job(study, Choice(seed=seed))) if study.table else []
+    rows = [o for o in table if o.setting.matches({"method": method, "protocol": "strict"})]
+    return (rows or expand(catalogue, Job(study, Choice(method=method, seed=seed))))[0].setting
 
 
 def _order(

@@ -1,6 +1,8 @@
 """`biorepro verify`: run the paper studies again, and compare with the committed results."""
 
 import csv
+import shutil
+from dataclasses import replace
 from pathlib import Path
 
 from biorepro._errors import InputError, some
@@ -16,7 +18,9 @@ SCORES = ("accuracy", "balanced_accuracy")
 
 def verify(studies: list[str], tolerance: float) -> None:
     """Fail unless every row is there, on as many samples, with scores within the tolerance."""
-    workspace = Workspace.find()
+    # An empty cache of its own, or the committed results would only be compared with themselves.
+    workspace = replace(Workspace.find(), cache_name=".cache/verify")
+    shutil.rmtree(workspace.cache, ignore_errors=True)
     params = workspace.root / "pipelines" / "papers" / "params.yaml"
     params = params if params.exists() else workspace.params
     choice, problems = checked(Choice, read_yaml(params), shown(params)), []

@@ -15,6 +15,7 @@ class Workspace:
     """A checkout of biorepro, or a folder made by `biorepro init`."""
 
     root: Path
+    cache_name: str = ".cache"
 
     @classmethod
     def find(cls) -> Self:
@@ -36,7 +37,7 @@ class Workspace:
     @property
     def cache(self) -> Path:
         """Work that can always be done again: data sets, trials and digests."""
-        return self.root / ".cache"
+        return self.root / self.cache_name
 
     def lock(self, name: str) -> AbstractContextManager[object]:
         """Keep other commands out of a piece of work. A killed command lets go by itself."""
@@ -53,7 +54,7 @@ class Workspace:
         return self.root / "conf" / group / f"{name}.yaml"
 
     def data(self, step: str, study: str) -> Path:
-        """Give a study's folder for one step: raw, fetched, prepared or trials."""
+        """Give a study's folder for one step: bundled, fetched, prepared or trials."""
         return self.root / "data" / step / study
 
     def runs(self, study: str) -> Path:
