@@ -1,6 +1,8 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
+KERNEL_TESTS := $(foreach name,c45 cfs knn one_pass rules weka_parity,tests/methods/test_$(name).py) \
+	-k "not (checks or recursion or search or wide or credit or soybean or diabetes or wdbc)"
 
 .PHONY: repro papers verify test lint benchmark dvc
 
@@ -14,7 +16,9 @@ verify: .venv/installed  ## rerun the papers and compare with the committed repo
 	$(BIN)/biorepro verify
 
 test: .venv/installed
-	$(BIN)/pytest -n auto --dist worksteal --cov
+	@# Coverage cannot see into compiled code, so the Numba kernels first run as plain Python.
+	NUMBA_DISABLE_JIT=1 $(BIN)/pytest -q --cov --cov-report= --cov-fail-under=0 $(KERNEL_TESTS)
+	$(BIN)/pytest -n auto --dist worksteal --cov --cov-append
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -15,6 +15,7 @@ from biorepro.evaluation import (
     Study,
     Trials,
     evaluate,
+    find_units,
 )
 
 PLAN = Plan(design=Design("kfold", 5, 1), seed=0, normal="c0")
@@ -155,11 +156,44 @@ def test_a_test_set_does_not_widen_what_counts_as_usual(make_dataset, noise):
     X[60:] = 100 * np.abs(X[60:])
     data = make_dataset(X, y, test=[False] * 60 + [True] * 20)
     assert len(Envelope.fit(data, np.arange(80)).doubts(X[60:], data.layout)) == 20
+    assert audits(data)["Shift"].text.startswith("20 of the 20 test samples")
 
 
-def test_a_test_set_of_normal_patients_has_no_second_stage(make_dataset, noise):
-    y = np.arange(80) % 3
-    data = make_dataset(noise[0], y, test=((y == 0) & (np.arange(80) > 50)).tolist())
-    finished = [finish(data, methods.TwoStageClassifier(), method="two_stage")]
-    rows = evaluate(Study(normal="c0"), data, finished).rows
-    assert [row.task for row in rows] == ["overall", "stage1"]
+def test_a_column_in_a_larger_unit_a_code_for_gaps_and_a_blank_column_are_marked(make_dataset):
+    rng = np.random.default_rng(0)
+    data = make_dataset(rng.lognormal(sigma=3, size=(500, 6)), np.arange(500) % 2)
+    envelope, new = Envelope.fit(data, np.arange(500)), rng.lognormal(sigma=3, size=(40, 6))
+    assert len(envelope.doubts(new, data.layout)) <= 3
+    for change in ([1e-3, 1, 1, 1, 1, 1], [np.nan, 1, 1, 1, 1, 1]):
+        assert (
+            sum("x0" in text for text in envelope.doubts(new * change, data.layout).values()) > 36
+        )
+    new[3, 2] = -99
+    assert envelope.doubts(new, data.layout)[3].startswith("x2 is -99")
+
+
+def test_a_file_of_controls_alone_is_not_taken_for_other_units(make_dataset):
+    rng, y = np.random.default_rng(0), (np.arange(300) % 3 > 0).astype(int)
+    data = make_dataset(rng.lognormal(5 * y[:, None], 0.3, (300, 4)), y)
+    assert len(Envelope.fit(data, np.arange(300)).doubts(data.X[y == 0], data.layout)) <= 5
+
+
+@pytest.mark.parametrize("n_columns", [8, 500])
+def test_replicates_with_no_identifier_are_kept_together_and_named(make_dataset, n_columns):
+    rng, patients = np.random.default_rng(0), np.repeat(np.arange(20), 3)
+    X = rng.normal(size=(20, n_columns))[patients] + rng.normal(scale=0.05, size=(60, n_columns))
+    data = make_dataset(X, patients % 2)
+    assert find_units(data).tolist() == patients.tolist()
+    assert audits(data)["Replicates"].text.startswith("60 samples are nearly identical")
+    assert "Replicates" not in audits(replace(data, groups=list(map(str, patients))))
+
+
+@pytest.mark.parametrize("n", [12, 30, 300])
+@pytest.mark.parametrize("n_columns", [3, 8, 500])
+@pytest.mark.parametrize("related", [0, 30])
+def test_distinct_classes_and_related_columns_are_no_replicates(
+    make_dataset, n, n_columns, related
+):
+    rng, y = np.random.default_rng(0), np.arange(n) % 2
+    X = rng.normal(size=(n, n_columns)) + 50 * y[:, None] + related * rng.normal(size=(n, 1))
+    assert len(set(find_units(make_dataset(X, y)))) == n

@@ -97,10 +97,10 @@ def test_a_small_class_means_fewer_folds(make_dataset):
     ("y", "extra", "message"),
     [
         ([0, 0, 0, 0], {}, "only the class c0"),
-        ([0, 0, 0, 1], {}, "Class c1 has fewer than 2 independent"),
-        ([0, 0, 1, 1], {"groups": list("abcc")}, "Class c1 has fewer than 2 independent"),
-        ([0, 0, 1, 1], {"test": [False, False, True, True]}, "No sample of c1 is left"),
-        ([0, 1, 1, -1], {"test": [False, False, False, True]}, "no labeled sample to score"),
+        ([0, 0, 0, 1], {}, '"c1" has fewer than 2 independent'),
+        ([0, 0, 1, 1], {"groups": list("abcc")}, '"c1" has fewer than 2 independent'),
+        ([0, 0, 1, 1], {"test": [False, True, True, True]}, "No sample of c1 is left"),
+        ([0, 1, 1, -1], {"test": [False, False, False, True]}, "at least two classes"),
         ([0, 1] * 3000, {}, "Leave-one-out is limited to 5,000"),
     ],
 )

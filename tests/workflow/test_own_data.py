@@ -59,6 +59,9 @@ def test_a_refused_study_leaves_nothing_behind(desk, arguments, message):
         (["cancer", "non-cancer"], "cancer", "non-cancer"),
         (["benign", "control", "malignant"], "malignant", "control"),
         (["B", "M"], "M", "B"),
+        (["+1", "-1"], "+1", "-1"),
+        (["HER2+", "HER2-"], "HER2+", "HER2-"),
+        (["Hepatitis B", "Volunteer"], "Hepatitis B", "Volunteer"),
         (["0", "1"], "1", "0"),
         (["1", "2", "3"], None, "1"),
     ],
@@ -78,10 +81,34 @@ def test_repeated_patients_score_at_chance_without_being_named(desk):
             for _ in range(3)
         ]
         desk.write(f"{seed}.csv", [["patient_id", "label", *"stuvwxyz"], *rows])
-        assert "Groups    20" in desk.call("add", f"s{seed}", f"{seed}.csv", "--label", "label")
+        assert 'Groups    20, by "patient_id";' in desk.call(
+            "add", f"s{seed}", f"{seed}.csv", "--label", "label"
+        )
         desk.call("run", f"study=s{seed}", "method=knn", f"out=o{seed}")
         scores.append(float(desk.rows(f"o{seed}/results.csv")[0]["accuracy"]))
     assert np.mean(scores) == pytest.approx(0.5, abs=0.15)
+
+
+def test_a_pipeline_may_be_emptied_and_filled_again(desk):
+    desk.edit(
+        "params.yaml", "  - demo_spectra\n  - demo_cells\n  - demo_biomarkers\n  - wdbc\n", ""
+    )
+    desk.call("add", "mine", desk.table())
+    assert "studies:\n  - mine\n" in (desk.root / "params.yaml").read_text()
+    desk.list_only()
+    desk.shell("dvc", "repro")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("drop: {}", "drop: [CD4+]", '"drop" takes pairs'),
+        ("exclude: []", "exclude: a", '"exclude" takes a list'),
+    ],
+)
+def test_a_value_of_the_wrong_shape_is_explained(study, old, new, message):
+    study.edit("conf/study/mine.yaml", old, new)
+    assert message in study.call("run", "study=mine", status=1)
 
 
 def test_fewer_folds_are_stated(desk):
@@ -129,9 +156,9 @@ def test_a_model_of_edited_data_is_not_used_and_one_without_its_data_is(study):
     study.stages("mine")
     study.table(classes=("cancer", "healthy"))
     study.write("new.csv", [["1000.50", "CD4+", "CA15-3 (U/mL)"], [12, 12, 12]])
-    assert "1 healthy" in study.call("predict", "mine", "new.csv")
+    assert "healthy (1)" in study.call("predict", "mine", "new.csv")
     (study.root / "cohort.csv").unlink()
-    assert "1 cancer" in study.call("predict", "mine", "new.csv")
+    assert "cancer (1)" in study.call("predict", "mine", "new.csv")
     study.call("configure")  # so that other studies still run
     assert "is missing" in study.call("fetch", "study=mine", status=1)
 
@@ -190,7 +217,7 @@ def test_init_keeps_the_users_files_and_still_hides_their_data(desk):
     desk.call("init")
     assert "seed: 7" in (desk.root / "params.yaml").read_text()
     ignored = (desk.root / ".gitignore").read_text().splitlines()
-    assert (ignored[0], ignored.count(".cache/")) == ("notes.txt", 1)
+    assert (ignored[0], ignored.count("/*")) == ("notes.txt", 1)
     config = (desk.root / ".dvc/config").read_text().lower()
     assert "autostage = true" in config
     assert "analytics = false" in config
@@ -213,6 +240,7 @@ def test_the_own_data_page_works_as_written_and_git_gets_no_patient_data(desk):
     shutil.copytree(desk.root / "data/bundled/spectra", desk.root / "Sérum [1]")
     desk.call("add", "serum", "Sérum [1]")
     desk.call("run", "study=serum", "method=majority", "out=try")
+    desk.call("predict", "serum", shutil.copytree("Sérum [1]", "new"), "--out", "new/all.csv")
     desk.shell("git", "add", "-A")
     staged = desk.shell("git", "diff", "--cached", "--name-only").splitlines()
     assert "conf/study/serum.yaml" in staged

@@ -7,13 +7,16 @@ from scipy.special import chdtrc, ndtr
 
 from biorepro._errors import some
 from biorepro.data import UNLABELED, Dataset
+from biorepro.evaluation._novelty import Envelope
 from biorepro.evaluation._ranking import Feature
+from biorepro.evaluation._replicates import find_replicates
 from biorepro.evaluation._splits import count_set_aside
 from biorepro.evaluation._units import find_duplicates, find_identical, units_per_class
 
 SUSPICIOUS_AUC = 0.95
 SUSPICIOUS_GAIN = 0.05
 SUSPICIOUS_LINK = 0.2  # the phi coefficient
+SUSPICIOUS_SHIFT = 0.25
 SIGNIFICANCE = 0.01
 FEW_SAMPLES = 10
 
@@ -36,8 +39,9 @@ def audit_data(dataset: Dataset, units: np.ndarray, features: list[Feature]) -> 
         _columns(dataset, units, features),
         _class_sizes(dataset, units),
     ]
+    audits += _replicates(dataset)
     if dataset.test is not None:
-        audits.append(_test_set(dataset, units))
+        audits += [_test_set(dataset, units), *_test_shift(dataset, units)]
     gaps = np.isnan(dataset.X)[labeled]
     if gaps.any():
         pattern = [row.tobytes().hex() for row in np.packbits(gaps, axis=1)]
@@ -52,7 +56,7 @@ def audit_data(dataset: Dataset, units: np.ndarray, features: list[Feature]) -> 
 def _duplicates(dataset: Dataset) -> Audit:
     copies = find_duplicates(dataset.X)
     if not copies:
-        text = "No sample is a copy of another."
+        text = "No sample is an exact copy of another."
         if alike := sum(map(len, find_identical(dataset.X))):
             text = (
                 f"{alike} samples match another in every feature. With so few possible values that "
@@ -64,6 +68,34 @@ def _duplicates(dataset: Dataset) -> Audit:
     if mixed := sum(len(set(dataset.y[rows]) - {UNLABELED}) > 1 for rows in copies):
         text += f" In {mixed} of the sets the labels differ."
     return Audit("Duplicates", True, f"{text} The strict protocol keeps each set in one fold.")
+
+
+def _replicates(dataset: Dataset) -> list[Audit]:
+    groups = dataset.groups or range(len(dataset.y))
+    pairs = sorted(
+        {(min(a, b), max(a, b)) for a, b in find_replicates(dataset) if groups[a] != groups[b]}
+    )
+    if not pairs:
+        return []
+    named = some(f"{dataset.names[a]} and {dataset.names[b]}" for a, b in pairs)
+    text = (
+        f"{len(np.unique(pairs))} samples are nearly identical to one not marked as the "
+        f"same patient ({named}). The strict protocol keeps each set in one fold. If they are "
+        "repeat measurements, name the patient as `group`, since noisier repeats go unnoticed."
+    )
+    return [Audit("Replicates", True, text)]
+
+
+def _test_shift(dataset: Dataset, units: np.ndarray) -> list[Audit]:
+    held = dataset.X[np.array(dataset.test)]
+    doubts = Envelope.fit(dataset, units).doubts(held, dataset.layout)
+    if len(doubts) < SUSPICIOUS_SHIFT * len(held):
+        return []
+    text = (
+        f"{len(doubts):,} of the {len(held):,} test samples lie far outside the training data. In "
+        f"the first, {next(iter(doubts.values()))}. Check their units and source."
+    )
+    return [Audit("Shift", True, text)]
 
 
 def _test_set(dataset: Dataset, units: np.ndarray) -> Audit:

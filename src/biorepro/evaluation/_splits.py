@@ -36,8 +36,8 @@ def fit_design(dataset: Dataset, units: np.ndarray, design: Design) -> Design:
         raise InputError(f"The data has only the class {some(classes)}. Two or more are needed.")
     if dataset.test is not None:
         train, test = _test_split(y, units, np.array(dataset.test))
-        if not len(test):
-            raise InputError("The test set has no labeled sample to score.")
+        if len(np.unique(y[test])) < 2:
+            raise InputError("The test set needs labeled samples of at least two classes.")
         if len(lacking := classes[units_per_class(y[train], units[train], len(classes)) == 0]):
             raise InputError(
                 f"No sample of {some(lacking)} is left to learn from once the test set and all "
@@ -47,8 +47,8 @@ def fit_design(dataset: Dataset, units: np.ndarray, design: Design) -> Design:
     counts = units_per_class(y, units, len(classes))
     if counts.min() < 2:
         raise InputError(
-            f"Class {some(classes[counts < 2])} has fewer than 2 independent samples, so it cannot "
-            "be both learnt and scored. Exclude it, or check the label and group columns."
+            f'Class "{classes[counts.argmin()]}" has fewer than 2 independent samples, so it '
+            "cannot be both learnt and scored. Exclude it, or check the label and group columns."
         )
     if design.kind == "kfold":
         return Design("kfold", min(design.n_splits, int(counts.min())), design.n_repeats)

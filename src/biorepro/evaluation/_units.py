@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 
 from biorepro.data import Dataset
+from biorepro.evaluation._replicates import find_replicates
 
 CHANCE_TWINS = 0.01
 MIN_DISTINCT = 0.2  # a share of the rows
@@ -46,22 +47,21 @@ def find_duplicates(X: np.ndarray) -> list[list[int]]:
 
 
 def find_units(dataset: Dataset) -> np.ndarray:
-    """Number each sample's unit. Samples that share a group or are identical share a unit."""
-    if dataset.groups is None:
-        units = np.arange(len(dataset.y))
-    else:
-        units = np.unique(dataset.groups, return_inverse=True)[1]
-    parent = np.arange(len(units))
+    """Number each sample's unit. Samples of one group, or (nearly) equal ones, share a unit."""
+    n = len(dataset.y)
+    units = (
+        np.arange(n)
+        if dataset.groups is None
+        else np.unique(dataset.groups, return_inverse=True)[1]
+    )
+    copies = [(rows[0], row) for rows in find_duplicates(dataset.X) for row in rows[1:]]
+    links = units[np.vstack([find_replicates(dataset), *copies])]
+    if not len(links):
+        return units
+    from scipy.sparse import coo_array, csgraph
 
-    def root(unit: int) -> int:
-        while parent[unit] != unit:
-            unit = parent[unit]
-        return unit
-
-    for rows in find_duplicates(dataset.X):
-        roots = [root(unit) for unit in units[rows].tolist()]
-        parent[roots] = min(roots)
-    return np.unique(np.array([root(unit) for unit in units.tolist()]), return_inverse=True)[1]
+    graph = coo_array((np.ones(len(links)), tuple(links.T)), shape=(units.max() + 1,) * 2)
+    return csgraph.connected_components(graph, directed=False)[1][units]
 
 
 def units_per_class(y: np.ndarray, units: np.ndarray, n_classes: int) -> np.ndarray:

@@ -144,7 +144,10 @@ def methods_paragraph(view: Overview, provenance: Provenance) -> str:
 
 def _data(view: Overview, provenance: Provenance) -> Iterator[str]:
     data = view.dataset
-    counts = [f"{n:,} {name}" for name, n in data.class_counts.items()]
+    counts = [
+        f"{n:,} in class {name}" if name[:1] in "+-0123456789" else f"{n:,} {name}"
+        for name, n in data.class_counts.items()
+    ]
     if unlabeled := np.sum(data.y == UNLABELED):
         counts.append(f"{unlabeled:,} without a label")
     noun = {"spectra": "spectra", "images": "images"}.get(data.kind, "samples")

@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import textwrap
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from ruamel.yaml import YAML, CommentedSeq
 from biorepro import data
 from biorepro._errors import InputError, some, suggest
 from biorepro.data import UNLABELED, Dataset, Hints, Source
-from biorepro.evaluation import Design, count_set_aside, find_units, fit_design
+from biorepro.evaluation import Design, Study, count_set_aside, evaluate, find_units, fit_design
 from biorepro.workflow._compose import literal, read_params
 from biorepro.workflow._prepare import SOURCES, prepare
 from biorepro.workflow._schema import StudyConfig
@@ -24,10 +25,16 @@ PAPER_METHOD = {
     "spectra": {"method": "one_pass_knn"},
     "images": {"method": "enssl", "base": "knn"},
 }
+MAX_LISTED = 60
 NOT_NAMES = {"true", "false", "null", "yes", "no", "on", "off", "inf", "nan", "y", "n"}  # in YAML
-HEALTHY = r"normal|controls?|ctrl|healthy|hc|he|none|no|neg|negative|false|absent|donor|non|not"
-MILD = r"benign|bn|b"
-DISEASED = r"cancer|malignant|tumou?r|carcinoma|cases?|diseased?|patients?|yes|pos|positive|true"
+HEALTHY = (
+    r"normale?|controls?|ctrl|healthy|hc|he|cn|none|no|neg|negative|false|absent|donor|non|not|"
+    r"volunteers?|alive|survived|sain|t[ée]moins?|gesund|kontrolle|sano"
+)
+MILD = r"benign|bn|^b$"
+DISEASED = (
+    r"cancer|malignant|tumou?r|carcinoma|cases?|diseased?|patients?|yes|pos|positive|true|dead"
+)
 
 
 def add(name: str, path: Path, positive: str | None, normal: str | None, **hints: Any) -> None:
@@ -35,7 +42,8 @@ def add(name: str, path: Path, positive: str | None, normal: str | None, **hints
     workspace = Workspace.find()
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,59}", name) or name.lower() in NOT_NAMES:
         raise InputError(
-            f'"{name}" cannot name a study. Use letters, digits, _ and -, as my_study.'
+            f'"{name}" cannot name a study. Start with a letter, use letters, digits, _ and -, and '
+            "avoid words that YAML reads as values, such as no and null."
         )
     if name.lower() in map(str.lower, workspace.options("study")):
         raise InputError(
@@ -47,6 +55,11 @@ def add(name: str, path: Path, positive: str | None, normal: str | None, **hints
     dataset = prepare(workspace, study, read_params(workspace).n_jobs).dataset
     design = fit_design(dataset, find_units(dataset), Design(n_splits=5, n_repeats=3))
     roles = _class_roles(dataset.classes, positive, normal)
+
+    if dataset.kind != "table":  # only the two-stage method needs one
+        roles["normal"] = normal and roles["normal"]
+    asked = {"positive": positive, "normal": normal}
+    guessed = [role for role in roles if roles[role] and not asked[role]]
 
     template = Template(
         Path(__file__).with_name("study.yaml.jinja").read_text(encoding="utf-8"),
@@ -60,16 +73,14 @@ def add(name: str, path: Path, positive: str | None, normal: str | None, **hints
         kind=kind,
         keys=[(f.name, getattr(source, f.name), f.metadata.get("help")) for f in fields(source)],
         design=design,
+        guessed=guessed,
         main=PAPER_METHOD[dataset.kind],
         **roles,
     )
-    _keep_out_of_git(workspace, name, source, path)
+    _keep_report_out_of_git(workspace, name)
     write_whole(workspace.option_file("study", name), text)
     _list_in_params(workspace, name)
-    guessed = [
-        role for role, given in (("positive", positive), ("normal", normal)) if given is None
-    ]
-    _describe(dataset, design, roles, guessed)
+    _describe(dataset, design, roles, guessed, getattr(source, "group", None))
     print(f"\nWrote {shown(workspace.option_file('study', name))}: check it, then run `dvc repro`.")
 
 
@@ -94,14 +105,14 @@ def _class_roles(classes: list[str], positive: str | None, normal: str | None) -
             raise InputError(f'There is no class "{name}". {suggest(name, classes)}')
         return name and known[name.strip().casefold()]
 
-    def named(words: str, taken: str | None) -> str | None:
-        pattern = re.compile(rf"(?<![a-z])({words})(?![a-z])", re.IGNORECASE)
+    def named(words: str, taken: str | None, sign: str = "$^") -> str | None:
+        pattern = re.compile(rf"(?<![a-z])({words})(?![a-z])|{sign}", re.IGNORECASE)
         return next((label for label in classes if label != taken and pattern.search(label)), None)
 
     positive, normal = given(positive), given(normal)
     if positive is not None and positive == normal:
         raise InputError(f'"{normal}" cannot be both the positive and the normal class.')
-    normal = normal or named(HEALTHY, positive) or named(MILD, positive)
+    normal = normal or named(HEALTHY, positive, sign=r"-$|^-1$") or named(MILD, positive)
     positive = positive or named(DISEASED, normal)
     normal = normal or next(label for label in classes if label != positive)
     if len(classes) == 2:
@@ -109,18 +120,11 @@ def _class_roles(classes: list[str], positive: str | None, normal: str | None) -
     return {"positive": positive, "normal": normal}
 
 
-def _keep_out_of_git(workspace: Workspace, name: str, source: Source, path: Path) -> None:
-    """Ignore the data wherever it is in the workspace, whatever its files are called."""
-    inside = [file.resolve() for file in (path, *source.files(workspace.root))]
-    inside = [file.relative_to(workspace.root) for file in inside if workspace.root in file.parents]
-    tops = sorted({file for file in inside if not set(file.parents) & set(inside[:1])})
-    ignore = workspace.root / ".gitignore"
-    text = ignore.read_text(encoding="utf-8") if ignore.exists() else ""
-    lines = ["/" + re.sub(r"([\\\[\]*?! ])", r"\\\1", top.as_posix()) for top in tops]
-    if f"!/reports/{name}/" in text.splitlines():  # it took the name of a deleted paper study
-        lines.append(f"/reports/{name}/")
-    if new := [line for line in lines if line not in text.splitlines()]:
-        write_whole(ignore, "\n".join([*text.splitlines(), *new, ""]))
+def _keep_report_out_of_git(workspace: Workspace, name: str) -> None:
+    """A study may take the name of a deleted paper study, whose report git would keep."""
+    ignore, line = workspace.root / ".gitignore", f"!/reports/{name}/\n".encode()
+    if ignore.exists() and line in (text := ignore.read_bytes()):
+        write_whole(ignore, text.replace(line, b""))
 
 
 def _list_in_params(workspace: Workspace, name: str) -> None:
@@ -140,34 +144,44 @@ def _list_in_params(workspace: Workspace, name: str) -> None:
     write_whole(path, output.getvalue())
 
 
-def _describe(dataset: Dataset, design: Design, roles: dict[str, Any], guessed: list[str]) -> None:
-    layout, n_unlabeled = dataset.layout, int((dataset.y == UNLABELED).sum())
+def _describe(
+    dataset: Dataset, design: Design, roles: dict[str, Any], guessed: list[str], group: str | None
+) -> None:
+    layout, units = dataset.layout, find_units(dataset)
+    n_unlabeled, n_units = int((dataset.y == UNLABELED).sum()), int(units.max()) + 1
+    groups = "none: every sample counts as a different patient"
+    if n_units < len(units):
+        by = [f'"{group}"' if group else "folders or file names"] * bool(dataset.groups)
+        by += ["(nearly) identical values"] * (
+            n_units < len(set(dataset.groups or units)) or not by
+        )
+        groups = f"{n_units:,}, by {' and '.join(by)}; each stays within one fold"
     folds = f"{design.n_splits}-fold cross-validation, {design.n_repeats} times"
     if design.kind == "test":
         folds = f"a fixed test set of {sum(dataset.test or []):,} samples"
-        if aside := count_set_aside(dataset, find_units(dataset)):
+        if aside := count_set_aside(dataset, units):
             folds += f"; {aside:,} other samples of its patients are not trained on"
     elif design.n_splits < Design().n_splits:
         folds += f" (the smallest class has only {design.n_splits} independent samples)"
+    listable = dataset.kind == "table" and len(layout.features) <= MAX_LISTED
+    features = ", ".join(layout.features) if listable else some(layout.features)
     lines = {
-        "Samples": f"{len(dataset.y):,}"
-        + f", of which {n_unlabeled:,} unlabeled" * bool(n_unlabeled),
+        "Samples": f"{len(units):,}" + f", of which {n_unlabeled:,} unlabeled" * bool(n_unlabeled),
         "Classes": ", ".join(f"{label} ({n:,})" for label, n in dataset.class_counts.items()),
-        "Features": f"{len(layout.features):,}: {some(layout.features)}"
-        + f"; nominal: {some(layout.levels)}" * bool(layout.levels),
-        "Groups": f"{len(set(dataset.groups)):,}, each kept within one fold"
-        if dataset.groups
-        else "none: every sample counts as a different patient",
+        "Features": f"{len(layout.features):,}: {features}",
+        "Nominal": ", ".join(layout.levels),
+        "Groups": groups,
         "Batches": ", ".join(dataset.batches),
         "Scoring": folds,
     }
     for role, label in roles.items():
-        if label and (role == "positive" or dataset.kind == "table"):
-            lines[role.capitalize()] = label + f" (a guess: change `{role}` in the study file)" * (
-                role in guessed
-            )
+        guess = f" (a guess: change `{role}` in the study file)" * (role in guessed)
+        lines[role.capitalize()] = label and label + guess
     for title, text in lines.items():
         if text:
-            print(f"{title:<9} {text}")
+            print(textwrap.fill(f"{title:<9} {text}", 100, subsequent_indent=" " * 10))
     for note in dataset.notes:
         print(note)
+    for audit in evaluate(Study(), dataset, []).audits:
+        if audit.flagged:
+            print(f"Check: {audit.text}")

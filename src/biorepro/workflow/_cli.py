@@ -3,6 +3,7 @@
 import argparse
 import atexit
 import gc
+import io
 import os
 import signal
 import sys
@@ -149,6 +150,8 @@ def main(arguments: list[str] | None = None) -> int:
     # Imports and MLflow make many objects, and collecting them takes a tenth of a short command.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a class's letters
     parser = build_parser()
     parsed, extra = parser.parse_known_args(arguments)
     options = vars(parsed)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from itertools import islice, product
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, cast, get_origin, get_type_hints
 
 import yaml
 from hydra import compose, initialize_config_dir
@@ -24,6 +24,7 @@ from biorepro.workflow._workspace import Workspace, shown
 
 T = TypeVar("T")
 
+SHAPES = {list: "a list, as [a, b]", dict: "pairs, as {a: x, b: y}"}
 MAX_JOBS = 10_000
 BY_VALUE = [f.name for f in fields(Choice) if f.name not in ("studies", "options")]
 
@@ -62,6 +63,11 @@ def explained(where: str) -> Iterator[None]:
 
 def checked(schema: type[T], values: Any, where: str) -> T:
     """Build a dataclass from plain values, refusing unknown keys and wrong types."""
+    types = get_type_hints(schema)
+    for key, value in values.items():
+        kind = get_origin(types.get(key))
+        if kind in SHAPES and not isinstance(value, kind):
+            raise InputError(f'{where}: "{key}" takes {SHAPES[kind]}.')
     with explained(where):
         return cast(T, OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(schema), values)))
 
@@ -86,7 +92,9 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 def read_params(workspace: Workspace) -> Choice:
     """Read the current pipeline's params.yaml."""
-    return checked(Choice, read_yaml(workspace.params), shown(workspace.params))
+    values = read_yaml(workspace.params)
+    values["studies"] = values.get("studies") or []  # YAML reads an emptied list as null
+    return checked(Choice, values, shown(workspace.params))
 
 
 def require_option(workspace: Workspace, group: str, name: str) -> Path:

@@ -22,6 +22,10 @@ def predict(name: str, path: Path, out: Path, method: str) -> None:
     study = compose_study(workspace, name)
     if not path.exists():
         raise InputError(f"{path} does not exist.")
+    if out.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise InputError(
+            "Predictions are written as CSV, which spreadsheets open. End --out in .csv."
+        )
     if out.exists() and not _holds_predictions(out):
         raise InputError(f"{out} exists and holds no earlier predictions. Choose another --out.")
     choice = read_params(workspace)
@@ -59,7 +63,7 @@ def predict(name: str, path: Path, out: Path, method: str) -> None:
     for note in samples.notes:
         print(note)
     counts = Counter(model.classes[label] for label in labels)
-    tally = ", ".join(f"{count} {label}" for label, count in sorted(counts.items()))
+    tally = ", ".join(f"{label} ({count})" for label, count in sorted(counts.items()))
     trained = " trained on simulated data" if study.simulated else ""
     print(
         f"Predicted {len(readable)} of {len(rows)} samples with {setting.title}{trained}: {tally}."

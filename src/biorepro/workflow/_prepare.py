@@ -136,7 +136,8 @@ def check_study(study: StudyConfig, dataset: "Dataset") -> None:
     for role in ("positive", "normal"):
         if (name := getattr(study, role)) is not None and name not in dataset.classes:
             raise InputError(
-                f'The {role} class "{name}" is not in the data. {suggest(name, dataset.classes)}'
+                f'The {role} class "{name}" is not in the data. {suggest(name, dataset.classes)}\n'
+                f"Set `{role}` in conf/study/{study.name}.yaml."
             )
 
 

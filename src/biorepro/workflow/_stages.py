@@ -33,6 +33,8 @@ def configure() -> None:
     jobs = [Job(compose_study(workspace, name), choice) for name in choice.studies]
     tables = [expand(catalogue, job) for job in jobs]
     check_keys_are_used(jobs, [order for orders in tables for order in orders])
+    for folder in (".settings", ".runs"):  # DVC expects both, even with no study
+        (workspace.params.parent / folder).mkdir(exist_ok=True)
     for job, orders in zip(jobs, tables, strict=True):
         study = job.study
         trials = [

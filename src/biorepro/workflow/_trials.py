@@ -17,6 +17,7 @@ from biorepro.workflow._prepare import Prepared
 from biorepro.workflow._table import Order
 from biorepro.workflow._workspace import Workspace, write_whole
 
+NOT_FOUND = "its job did not finish, or the code changed while it ran. Run the command again"
 MAX_BATCH = 64  # bounds the work that a kill can lose, and the fits held in memory
 
 
@@ -135,7 +136,7 @@ class TrialSet:
             found = {key: outcome for key in trials if (outcome := _load(folder / f"{key}.npz"))}
             if lost := [folder / f"{key}.error" for key in trials if key not in found]:
                 known = lost[0].exists()
-                reason = lost[0].read_text(encoding="utf-8") if known else "its job did not finish"
+                reason = lost[0].read_text(encoding="utf-8") if known else NOT_FOUND
                 failures[order.setting.name] = reason
                 continue
             seeds = [found[key] for key, plan in trials.items() if not plan.permutation]

@@ -1,0 +1,60 @@
+"""Find repeat measurements that no identifier gives away: rows far closer than patients are."""
+
+import numpy as np
+
+from biorepro.data import UNLABELED, Dataset
+
+MAX_ROWS = 5000  # every row meets every other
+MIN_COLUMNS, MAX_COLUMNS = 3, 128
+MIN_NEIGHBOURS, MAX_NEIGHBOURS = 4, 10
+MAX_RATIO = 0.4
+# That an unrelated neighbour passes: when asking if there are replicates, and when listing them.
+CHANCES = (0.002, 0.02)
+MIN_SHARE = 0.1
+BLOCK_ROWS = 500
+
+
+def find_replicates(dataset: Dataset) -> np.ndarray:
+    """Give pairs of near-identical rows, if a good share of the rows are in one.
+
+    A pair is near-identical if it is much closer than either row's k-th neighbour. How much
+    depends on the local dimension d: a fraction r of that distance holds r**d of the neighbours.
+    """
+    X, n, none = dataset.X, len(dataset.y), np.empty((0, 2), dtype=int)
+    # Within a small, distinct class, the k-th neighbour must still be of that class.
+    smallest = np.bincount(dataset.y[dataset.y != UNLABELED], minlength=1).min()
+    k = int(np.clip(smallest - 1, MIN_NEIGHBOURS, MAX_NEIGHBOURS))
+    if not 2 * k < n <= MAX_ROWS or (ranks := _rank_measurements(X)).shape[1] < MIN_COLUMNS:
+        return none
+    lengths, nearest, gaps = np.sum(ranks**2, axis=1), [], []
+    for start in range(0, n, BLOCK_ROWS):
+        rows = slice(start, start + BLOCK_ROWS)
+        squared = lengths[rows, None] + lengths - 2 * ranks[rows] @ ranks.T  # whole, so exact
+        order = np.argsort(squared, axis=1, kind="stable")[:, : 2 * k + 1]  # with the row itself
+        nearest.append(order)
+        gaps.append(np.sqrt(np.take_along_axis(squared, order, axis=1)))
+    neighbour, gap = np.vstack(nearest), np.vstack(gaps)
+    reach = gap[:, k]
+    growth = np.median(np.log((gap[:, -1] + 1) / (reach + 1)))  # log(2) / d
+    scale = np.minimum(reach[:, None], reach[neighbour])
+    sure, close = (
+        (gap > 0) & (gap < scale * min(MAX_RATIO, chance ** (growth / np.log(2))))
+        for chance in CHANCES
+    )
+    if sure.any(axis=1).sum() < max(MIN_SHARE * n, 6):
+        return none
+    return np.column_stack([np.nonzero(close)[0], neighbour[close]])
+
+
+def _rank_measurements(X: np.ndarray) -> np.ndarray:
+    """Rank the columns that are finely measured and mostly known, the most varied if many."""
+    if X.shape[1] > MAX_COLUMNS:
+        spread = np.nan_to_num(np.ptp(X[:: 1 + len(X) // 32], axis=0))
+        X = X[:, np.argsort(-spread, kind="stable")[:MAX_COLUMNS]]
+    ranks = []
+    for column in X.T:
+        known = np.sort(column[~np.isnan(column)])
+        if len(known) > 0.9 * len(X) and np.count_nonzero(np.diff(known)) >= min(len(X) / 4, 20):
+            rank = np.searchsorted(known, column) + np.searchsorted(known, column, side="right")
+            ranks.append(np.where(np.isnan(column), len(known), rank))
+    return np.array(ranks, dtype=float).reshape(len(ranks), len(X)).T
