@@ -79,6 +79,16 @@ def test_a_patients_files_stay_together(make, pattern, roles):
     assert labels(data) == [list(people.values())[i] for i in person]
 
 
+def test_files_with_one_stem_are_one_patient(make):
+    data = read(make(f"{'ab'[p % 2]}/S{p:02}_{i}.txt" for p in range(10) for i in (1, 2)))
+    assert data.groups == [name[2:5] for name in data.names]
+
+
+def test_an_option_for_tables_is_refused(make):
+    with pytest.raises(InputError, match="--missing is for tables"):
+        read(make(CLASSES), missing=["-1"])
+
+
 def test_batch_folders_and_numbered_replicates_of_a_class_are_not_patients(make):
     data = read(make(f"{c}/batch{i % 2}/{c}_rep{i}.txt" for c in "ab" for i in range(4)))
     assert data.groups is None

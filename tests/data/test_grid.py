@@ -45,6 +45,11 @@ def test_ways_of_saving_give_one_grid(tmp_path, content):
     assert (grid.header, grid.cells.tolist()) == (HEADER, CELLS)
 
 
+@pytest.mark.parametrize("sign", "≤≥−µ°é")
+def test_a_lone_sign_in_utf8_is_not_taken_for_another_encoding(tmp_path, sign):
+    assert read(tmp_path, f"a,b\n{sign}5,x\n" + "1.5,y\n" * 80).cells[0, 0] == f"{sign}5"
+
+
 def test_rows_keep_the_numbers_of_the_file(tmp_path):
     grid = read(tmp_path, 'Title\n\na,b,c\n1,"two\nlines",3\n\n4,5\n')
     assert grid.rows.tolist() == [4, 7]
@@ -120,6 +125,12 @@ def test_the_sheet_with_the_wanted_header_is_chosen(tmp_path):
         read_grid(path)
     with pytest.raises(InputError, match='Did you mean "Data"'):
         read_grid(path, sheet="Dta")
+
+
+def test_a_legend_of_the_classes_is_not_the_data(tmp_path):
+    legend = [["class", "meaning"], ["Bénin", "benign"], ["Malin", "malignant"]]
+    path = workbook(tmp_path / "t.xlsx", Legend=legend, Data=[HEADER, *CELLS * 5])
+    assert read_grid(path, wanted=["class"]).sheet == "Data"
 
 
 def test_merged_cells_fill_down_and_error_cells_show(tmp_path):

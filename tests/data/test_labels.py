@@ -53,3 +53,16 @@ def test_batch_headers(name):
 def test_measurement_headers(name):
     assert not is_identifier_name(name)
     assert not is_batch_name(name)
+
+
+@pytest.mark.parametrize(
+    ("raw", "options", "classes"),
+    [
+        (["a", "b", "-"], {}, ["a", "b"]),
+        (["cancer", "-"], {}, ["-", "cancer"]),
+        (["+", "++", "-"], {}, ["+", "++", "-"]),
+        (["a", "b", "-"], {"class_names": {"-": "none"}}, ["a", "b", "none"]),
+    ],
+)
+def test_a_dash_is_a_class_only_where_it_can_mean_negative(raw, options, classes):
+    assert encode_labels(raw, **options).classes == classes

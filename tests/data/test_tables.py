@@ -115,6 +115,10 @@ UNSAFE = [
     ("stage", np.where(SICK, np.resize(["I", "II"], N), "none"), "restate"),
     ("stage", np.where(SICK, 1 + ROW % 4, 0), "restate"),
     ("x", SICK * 2.5, "restate"),
+    ("x", np.where(SICK | (ROW == 0), "C56", "Z00"), "restate"),
+    ("size", np.where(SICK | (ROW == 0), ROW / 7, np.nan), "one class only"),
+    ("x", 52_000 + ROW * ROW + ROW, "names the samples"),
+    ("Hôpital", ROW % 3, "batch"),
     ("x", 7, "one value"),
     ("x", "", "empty"),
     ("set", np.resize(["train", "test"], N), "split"),
@@ -143,6 +147,10 @@ def test_unsafe_columns_are_no_features(add, tmp_path, name, values, reason):
         ("Age at date of diagnosis", 40 + SHUFFLE % 30, False),
         ("HER2", np.resize(["0", "0", "0", "1+", "2+"], N), True),
         ("Donor", np.resize(["living", "deceased"], N), True),
+        ("PID", np.resize(["yes", "no"], N), True),
+        ("RAT", np.resize(["pos", "neg", "neg", "invalid"], N), True),
+        ("Update dose", 2000 + SHUFFLE / 7, False),
+        ("test", np.where(SICK | (ROW < 3), "pos", "neg"), True),
         ("Nitrite", np.resize(["-", "+"], N), True),
     ],
 )
@@ -174,6 +182,10 @@ def test_faulty_numbers_are_an_error(add, values):
         ("patient_id", PATIENT * 37 + 1000),
         ("Subject", [f"{'Pp'[i % 2]}{p} " for i, p in enumerate(PATIENT)]),
         ("Patient no.", [f"{p:0{1 + i % 3}}" for i, p in enumerate(PATIENT)]),
+        ("Patient", [f"P{'-' * (i % 2)}{p}" for i, p in enumerate(PATIENT)]),
+        ("N° dossier", PATIENT * 37),
+        ("Nom", [f"Mme {chr(65 + p)}" for p in PATIENT]),
+        ("Kennung", 100_003 + SHUFFLE[PATIENT] * 977),
         ("ID", PATIENT),
         ("Kennung", [f"K{p}" for p in PATIENT]),
         ("Kennung", PATIENT + 1),
@@ -185,6 +197,37 @@ def test_a_repeating_identifier_is_the_group(add, name, values):
         source, data = add(table, **hints)
         assert (source.group, source.id, data.layout.features) == (name, "sample_id", FEATURES)
         assert pd.factorize(np.array(data.groups))[0].tolist() == PATIENT.tolist()
+
+
+@pytest.mark.parametrize("form", ["P{p:02}_{i}", "S{p}-{letter}", "{p}{letter}", "K{p} v{i}"])
+def test_the_stem_of_a_samples_name_is_its_patient(add, form):
+    names = [form.format(p=p, i=i % 3 + 1, letter="abc"[i % 3]) for i, p in enumerate(PATIENT)]
+    source, data = add(cohort(Sample=names))
+    assert (source.group, data.names, data.layout.features) == ("Sample", names, FEATURES)
+    assert pd.factorize(np.array(data.groups))[0].tolist() == PATIENT.tolist()
+
+
+@pytest.mark.parametrize("form", ["S_{i}", "{sick}_{i}", "202{year}-{i}"])
+def test_a_few_stems_are_no_patients(add, form):
+    names = [form.format(i=i, sick=SICK[i], year=i % 4) for i in ROW]
+    assert add(cohort(Sample=names))[1].groups is None
+
+
+@pytest.mark.parametrize(("rows", "shared"), [([0, 3, *range(50, N)], True), (range(45, N), False)])
+def test_an_identifier_in_both_files_is_one_patient_unless_it_starts_again(
+    add, tmp_path, rows, shared
+):
+    table = cohort(ID=ROW if shared else ROW % 45)
+    table.iloc[rows].to_csv(tmp_path / "test.csv", index=False)
+    source, _ = add(table[:45], test=str(tmp_path / "test.csv"))
+    assert (source.group == "ID") == shared
+
+
+@pytest.mark.parametrize(("others", "is_gap"), [(SHUFFLE / 7, True), (-SHUFFLE * 15.5, False)])
+def test_minus_999_is_a_gap_unless_other_values_come_near(add, others, is_gap):
+    _, data = add(cohort(x=np.where(ROW == 4, -999, others)))
+    assert np.isnan(data.X[4, -1]) == is_gap
+    assert [note.reason for note in data.notes] == ["-999 is a code for a gap"] * is_gap
 
 
 def test_rows_with_no_patient_are_groups_by_themselves(add):
@@ -208,8 +251,8 @@ def test_leaks_are_judged_after_classes_are_excluded(add):
 
 
 def test_the_study_file_has_the_last_word(add, tmp_path):
-    source, _ = add(cohort(stage=SICK * 1, code3=ROW % 3, note=np.where(ROW, SHUFFLE / 7, -999)))
-    edited = replace(source, keep=["Stage"], nominal=["code3"], missing=["-999"])
+    source, _ = add(cohort(stage=SICK * 1, code3=ROW % 3, note=np.where(ROW, SHUFFLE / 7, -1)))
+    edited = replace(source, keep=["Stage"], nominal=["code3"], missing=["-1"])
     data = edited.read(tmp_path)
     assert data.layout.features[-3:] == ["stage", "code3", "note"]
     assert data.layout.levels["code3"] == ["0", "1", "2"]

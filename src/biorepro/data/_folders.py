@@ -1,6 +1,5 @@
 """What spectra and images have in common: one file for each sample, in folders."""
 
-import re
 from abc import abstractmethod
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
@@ -16,6 +15,12 @@ from biorepro.data._dataset import Dataset, Layout, Note, Samples
 from biorepro.data._grid import read_grid
 from biorepro.data._labels import encode_labels, fold, is_batch_name, level_key, unify
 from biorepro.data._listing import folder_at, is_unlabeled, list_files, note_files, split_suffix
+from biorepro.data._patients import (
+    check_pattern,
+    infer_patient_pattern,
+    patient_in,
+    unify_patients,
+)
 from biorepro.data._source import Hints, Source, record_path
 
 
@@ -92,6 +97,10 @@ class FolderSource(Source):
 
     @classmethod
     def infer(cls, path: Path, hints: Hints, base: Path) -> Self:
+        if given := [n for n in ("keep", "nominal", "missing", "decimal") if getattr(hints, n)]:
+            raise InputError(
+                f"--{given[0]} is for tables, and {path} holds {cls.kind}. Leave it out."
+            )
         path, test = cls._descend(path, hints)
         source = cls(path=record_path(path, base), exclude=list(hints.exclude), test=test)
         sheet = Path(hints.sheet) if hints.sheet else cls._find_sheet(path)
@@ -117,8 +126,8 @@ class FolderSource(Source):
 
         entries, _ = source.entries(base)
         if not any(entry.patient for entry in entries):
-            source.patient_pattern = listing.infer_patient_pattern(
-                [entry.name for entry in entries], [entry.label for entry in entries]
+            source.patient_pattern = infer_patient_pattern(
+                [listing.stem(entry.name) for entry in entries], [entry.label for entry in entries]
             )
         return source
 
@@ -144,7 +153,7 @@ class FolderSource(Source):
                 "Correct the files, or exclude the class."
             )
 
-        patients = unify([entry.patient for entry in entries])
+        patients = unify_patients([entry.patient for entry in entries])
         groups = [patient or entry.name for patient, entry in zip(patients, entries, strict=True)]
         if grouped := len(set(groups)) < len(groups):
             lone = [e.name for patient, e in zip(patients, entries, strict=True) if not patient]
@@ -205,12 +214,7 @@ class FolderSource(Source):
             raise InputError(f"Set `file` to the column of {self.sheet} that names the files.")
         if not self.sheet and (self.label or self.group or self.batch):
             raise InputError("`label`, `group` and `batch` name columns, so `sheet` must be set.")
-        try:
-            re.compile(self.patient_pattern or "()").sub(r"\1", "")
-        except re.error as error:
-            raise InputError(
-                rf"patient_pattern must have brackets around the patient, as in (P\d+)_: {error}."
-            ) from error
+        check_pattern(self.patient_pattern)
 
     def _test_folder(self, base: Path) -> Path | None:
         if not self.test or (self.sheet and "=" in self.test and not (base / self.test).is_dir()):
@@ -263,10 +267,13 @@ class FolderSource(Source):
                 reason = "each is taken for a patient, whose files stay together (see `folders`)"
                 notes.append(Note("reinterpreted", f"subfolders {some(found)}", reason, len(found)))
         if not self.group and self.patient_pattern:
-            named = [e.name for e in entries if listing.patient_in(e.name, self.patient_pattern)]
+            named = [e.name for e in entries if self._patient_in(e.name)]
             reason = "their names give the patient (see `patient_pattern`)"
             notes += note_files(named, reason, "reinterpreted")
         return [replace(e, label="") if is_unlabeled(e.label) else e for e in entries], notes
+
+    def _patient_in(self, name: str) -> str:
+        return patient_in(listing.stem(name), self.patient_pattern) if self.patient_pattern else ""
 
     def _from_path(self, folder: Path, name: str) -> Entry:
         parts = name.split("/")[:-1]
@@ -275,12 +282,11 @@ class FolderSource(Source):
             said["class"].append(parts.pop(0))
         for role, part in zip(self.folders, parts, strict=False):
             said[role].append(part)
-        in_name = listing.patient_in(name, self.patient_pattern) if self.patient_pattern else ""
         return Entry(
             path=folder / name,
             name=name,
             label=next(iter(said["class"]), ""),
-            patient="/".join(said["patient"]) or in_name,
+            patient="/".join(said["patient"]) or self._patient_in(name),
             batches={"folder": "/".join(said["batch"])} if said["batch"] else {},
             test=False,
         )

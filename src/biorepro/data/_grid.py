@@ -23,7 +23,7 @@ MAX_BYTES = 500_000_000
 MAX_WORKBOOK_BYTES = 100_000_000
 MAX_CELLS = 30_000_000
 TOP = 50  # the header lies within this many filled rows
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+FEW_ROWS = 8
 
 Rows = list[tuple[int, list[str]]]  # the filled rows, each with its number in the file
 
@@ -86,14 +86,14 @@ class Grid:
 
 
 def decode(data: bytes) -> str:
-    """Turn a file's bytes into text. Bytes that are not text give "".
+    """Turn a file's bytes into text: by its byte-order mark, else as UTF-8, else as Windows-1252.
 
     >>> decode("Contrôle;µg".encode("cp1252"))
     'Contrôle;µg'
     """
-    from charset_normalizer import from_bytes
+    from bs4 import UnicodeDammit
 
-    return str(from_bytes(data, cp_isolation=ENCODINGS, threshold=10).best() or "")
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def read_grid(
@@ -250,7 +250,8 @@ def _choose_sheet(tops: dict[str, Rows], name: str, keys: set[str], prefer: str 
     def mentions(rows: Rows) -> int:
         return max(len(keys.intersection(map(fold, cells))) for _, cells in rows)
 
-    scores = {title: (matches(rows), mentions(rows)) for title, rows in tops.items() if rows[1:]}
+    # A legend of the classes has their column's name too, but only a few rows.
+    scores = {t: (matches(r), mentions(r), len(r) > FEW_ROWS) for t, r in tops.items() if r[1:]}
     best = [title for title, score in scores.items() if score == max(scores.values())]
     if prefer in best:
         return str(prefer)

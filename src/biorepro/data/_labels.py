@@ -13,6 +13,7 @@ from biorepro.data._dataset import UNLABELED, Note
 
 # "None" is absent on purpose: it is a class, or a level such as "no treatment".
 GAPS = frozenset({"", "?", "na", "n/a", "n.a.", "n.a", "#n/a", "<na>", "nan", "null", "."})
+DASHES = frozenset({"-", "--", "---", "–", "—", "/"})  # gaps, except as a level beside "+"
 
 
 def fold(text: str) -> str:
@@ -75,6 +76,7 @@ def encode_labels(
 ) -> Labels:
     """Number the classes. A blank label, or one such as "NA" or "?", marks an unlabeled row.
 
+    So does a dash, unless it is one of two classes, stands beside "+", or is given a name.
     `exclude` takes a class by its name in the data or by its new name in `class_names`.
     Classes that are given one new name are merged.
 
@@ -82,9 +84,12 @@ def encode_labels(
     >>> labels.kept.tolist(), labels.y.tolist(), labels.classes
     ([0, 1, 2, 3], [1, 0, 0, -1], ['A', 'b'])
     """
-    labels = unify(raw)
-    found = sort_levels(set(labels) - {""})
     renames = {level_key(str(old)): str(new) for old, new in (class_names or {}).items()}
+    labels = unify(raw)
+    others = set(labels) - DASHES - {""}
+    if len(others) > 1 and not any(set(label) <= set("+/-±") for label in others):
+        labels = unify(raw, GAPS | (DASHES - renames.keys() - set(exclude)))
+    found = sort_levels(set(labels) - {""})
     _check_known(map(str, class_names or {}), found, "rename")
     names = {old: renames.get(level_key(old), old) for old in found}
     _check_known(map(str, exclude), [*found, *names.values()], "exclude")
@@ -142,13 +147,14 @@ def _naming(things: str, also: str) -> re.Pattern[str]:
 _ID = "(?:u?u?id|identifier|identifiant|identification|barcode)"
 _PATIENT = _naming(
     "patient(?:e|en|in)?|pa[cz]iente|subject|subj|sujet|sujeto|participant|person|individual|donor"
-    "|proband|volunteer|animal|mouse|rat|case",
+    "|proband|volunteer|animal|mouse|rat|case|dossier",
     f"(?:pt|pat|sub|study|hospital|record|nhs|chart) ?(?:{_ID}|no|nr|num|number|code)"
-    "|u?subjid|pid|mrn|nhc|eid|seqn|medical record(?: no| number)?"
-    "|(?:first |last |full |sur)name",
+    "|u?subjid|pid|mrn|nhc|ipp|eid|seqn|medical record(?: no| number)?"
+    "|(?:first |last |full |sur|nach|vor)name|nom(?: prenom)?|prenom|cognome|apellidos?",
 )
 _BATCH = _naming(
     "site|cent(?:er|re|ro)|zentrum|cohorte?|batch|plate|hospital|clinic|institution|institute|lab"
+    "|hopital|ospedale|krankenhaus|klinik(?:um)?|clinique|standort|laboratoire"
     "|laboratory|scanner|instrument|operator|run|lot|study|dataset",
     "(?:.* )?(?:batch|cohort)(?: no| number| \\d)?"
     "|(?:sample|specimen|data) ?(?:origin|source|site)|origin"
@@ -157,7 +163,7 @@ _BATCH = _naming(
 )
 _IDENTIFIER = _naming(
     "sample|specimen|echantillon|muestra|probe|record|row|file|image|spectrum|scan|slide|tube"
-    "|accession|serial|obs|observation|entry",
+    "|accession|biobank|aliquot|serial|obs|observation|entry",
     f"(?:.* )?{_ID}(?: (?:no|nr|num|number|code|\\d))?|id [a-z ]+"
     "|idx|index|no|nr|num|number|numero|s no?|sl no|sr no|code|name|rownames|unnamed \\d+"
     "|(?:run|injection) order|order|(?:.* )?(?:code|accession|serial) (?:no|number)",

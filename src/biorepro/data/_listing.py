@@ -1,8 +1,6 @@
 """List a folder's files, and tell from their paths which belong together."""
 
 import os
-import re
-from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -13,10 +11,6 @@ from biorepro.data._labels import fold, is_batch_name, is_patient_name, words
 MAX_FILES = 200_000
 LITTER = ("__macosx", "thumbs.db", "desktop.ini", "icon\r")
 ROLES = ("class", "patient", "batch", "ignore")
-PATIENT_PATTERNS = (
-    r"(?i)(?:^|[-_ ])((?:patient|subject|donor|pat|pt|p)[-_ ]?\d+)[-_ .]",
-    r"(?i)^(.+?)[-_ .]*(?:rep|replicate|repeat)[-_ ]?\d+$",
-)
 
 
 def list_files(folder: Path) -> list[str]:
@@ -50,6 +44,11 @@ def split_suffix(name: str) -> tuple[str, str]:
     """
     stem, dot, suffix = name.rpartition(".")
     return (stem, f".{suffix.lower()}") if dot and "/" not in suffix else (name, "")
+
+
+def stem(name: str) -> str:
+    """Give a file's name without its folders and extension."""
+    return split_suffix(name.rpartition("/")[2])[0]
 
 
 def note_files(names: Collection[str], reason: str, action: str = "dropped") -> list[Note]:
@@ -111,22 +110,3 @@ def infer_roles(names: Sequence[str], labels: Sequence[str] | None = None) -> li
             role = "ignore" if one_per_class or "patient" in named + roles else "patient"
         roles.append("ignore" if role == "patient" and role in roles else role)
     return roles if "patient" in roles else [*roles, "patient"]
-
-
-def patient_in(name: str, pattern: str) -> str:
-    """Give the part of a file's name that a pattern marks as the patient, or ""."""
-    found = re.search(pattern, split_suffix(name.rpartition("/")[2])[0])
-    return (found[1] or "") if found else ""
-
-
-def infer_patient_pattern(names: Sequence[str], labels: Sequence[str]) -> str | None:
-    """Find the pattern, if any, of file names such as "P07_b.txt" or "Ann_rep2.txt"."""
-    for pattern in PATIENT_PATTERNS:
-        files: dict[str, Counter[str]] = defaultdict(Counter)
-        for name, label in zip(names, labels, strict=True):
-            files[label][patient_in(name, pattern) or name] += 1
-        repeats = any(max(counts.values()) > 1 for counts in files.values())
-        # In "cancer_rep1" to "cancer_rep40", the name is the class's and no patient's.
-        if repeats and any(len(counts) > 1 for counts in files.values()):
-            return pattern
-    return None

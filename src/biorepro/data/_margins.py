@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from biorepro.data._grid import TOP, Grid, note_rows
-from biorepro.data._labels import GAPS, fold
-from biorepro.data._numbers import DASHES, read_number
+from biorepro.data._labels import DASHES, GAPS, fold
+from biorepro.data._numbers import read_number
 
 _SUMMARY = re.compile(
     r"(?:(?:grand|sub|overall|group) ?)?(?:totals?|sum|summe|gesamt|mean|average|avg|moyenne"

@@ -11,10 +11,10 @@ import numpy as np
 from biorepro._errors import InputError, some
 from biorepro.data._dataset import Note
 from biorepro.data._grid import Grid
-from biorepro.data._labels import GAPS, level_key, unify
+from biorepro.data._labels import DASHES, GAPS, level_key, unify
 
 LARGEST = 1e30  # beyond it, single-precision learners overflow
-DASHES = frozenset({"-", "--", "---", "–", "—", "/"})  # gaps among numbers, but levels beside "+"
+SENTINELS = (-999, -9999)  # codes for a gap, where no other value comes near
 
 _LIMIT = r"(?:[<>]=?|[≤≥＜＞])"
 _BEFORE, _AFTER = rf"(?m)^{_LIMIT}? *[-+−]?", r"(?:[eE][-+]?\d+)? ?%?$"
@@ -155,8 +155,22 @@ def read_columns(
         column = _read_column(name, grid, text, gaps, mark, certain=bool(decimal))
         if codes:
             column.values[np.isin(column.values, codes) & np.isfinite(column.values)] = np.nan
+        if "-999" in text or "−999" in text:
+            _blank_sentinels(column)
         columns[name] = column
     return columns
+
+
+def _blank_sentinels(column: Column) -> None:
+    coded = np.isin(column.values, SENTINELS)
+    if (n := int(coded.sum())) and not (column.values[~coded] < max(SENTINELS) / 10).any():
+        reason = f"{column.values[coded][0]:g} is a code for a gap"
+        column.notes.append(_note_cells(n, column.name, reason))
+        column.values[coded] = np.nan
+
+
+def _note_cells(n: int, name: str, reason: str) -> Note:
+    return Note("reinterpreted", f'{n} cell{"s" * (n > 1)} of column "{name}"', reason, n)
 
 
 def _decimal_marks(text: str) -> str:
@@ -205,7 +219,7 @@ def _read_column(
         "a dash is a gap": DASHES & counts.keys(),
     }
     notes = [
-        Note("reinterpreted", f'{n} cell{"s" * (n > 1)} of column "{name}"', reason, n)
+        _note_cells(n, name, reason)
         for reason, found in readings.items()
         if (n := sum(counts[cell] for cell in found))
     ]

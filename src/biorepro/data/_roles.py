@@ -32,13 +32,18 @@ _DATE = re.compile(
     rf"|{_MONTH}[-/ ]\d{{4}})(?:[t, ]+{_TIME})?|{_TIME}",
     re.IGNORECASE,
 )
-_DATE_NAME = re.compile(r"\b(?:\w*dat(?:e|um)|dob|fecha|timestamp|datetime|birthday|year|dt)\b")
+_DATE_NAME = re.compile(  # but not "candidate", "update" or "exudate"
+    r"\b(?:\w*(?<![ipu])date|\w*datum|dob|fecha|timestamp|datetime|birthday|year|dt)\b"
+)
 _EVENT_NAME = re.compile(r"collect|sampl|visit|admi|enrol|diagnos|record|measured|day|time|when")
 _COMPACT_DATE = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-2]\d|3[01])(?:\d{4}|\d{6})?")
 _NOTE_NAME = re.compile(r"\b(?:note|comment|commentaire|remark|remarque|bemerkung|kommentar)s?\b")
 _OCCASION_NAME = re.compile(r"visit|rep|time|session|group|class|arm|treat|diagnos|type|run|order")
 _ALMOST_NUMBER = re.compile(r"[<>~+-]? ?\d[\d.,/ ]*\D*")
 _GRADE = re.compile(r"\d?\++|\d[a-cA-C]")  # such as a stain's 2+, or stage 1a
+_ANSWER = re.compile(
+    r"[01yn+-]?|yes|no|true|false|pos(?:itive)?|neg(?:ative)?|unknown|invalid", re.IGNORECASE
+)
 _SPLITS = {"train", "training", "test", "testing", "validation", "val", "valid", "holdout"}
 
 
@@ -47,8 +52,8 @@ def is_named_identifier(column: Column) -> bool:
     name = column.name
     if name == "column 1":
         return column.is_whole or (not column.is_numeric and column.n_levels >= MANY)
-    if not is_identifier_name(name):
-        return False
+    if not is_identifier_name(name) or all(map(_ANSWER.fullmatch, column.texts)):
+        return False  # "PID" and "RAT" are also a disease and a test
     if re.search(r" |id$", words(name)):
         return True
     # One word may also name a measurement: "Index" with decimals, or "Donor" living or deceased.
@@ -112,7 +117,7 @@ def _check_filled_down(column: Column, y: np.ndarray) -> None:
 def _looks_like_patients(column: Column, y: np.ndarray) -> bool:
     """Spot many small sets of rows with one code and one class each, under any header."""
     if column.is_numeric:
-        if not column.is_whole or not np.isin(np.diff(column.numbers), (0, 1)).all():
+        if not column.is_whole or not (_counts_up(column) or _repeats_long_numbers(column)):
             return False
     elif not all(re.fullmatch(r"\S*\d\S*", text) for text in set(column.texts) - {""}):
         return False
@@ -123,6 +128,15 @@ def _looks_like_patients(column: Column, y: np.ndarray) -> bool:
         and (column.is_numeric or is_nominal(column))
         and _chance_of_function(*_labeled(column, y)) < 1e-3
     )
+
+
+def _counts_up(column: Column) -> bool:
+    return bool(np.isin(np.diff(column.numbers), (0, 1)).all())
+
+
+def _repeats_long_numbers(column: Column) -> bool:
+    numbers, n = column.numbers, len(column.numbers)
+    return numbers.min() >= 1000 and np.ptp(numbers) > 10 * n and column.n_levels < 2 * n / 3
 
 
 def why_no_feature(column: Column, y: np.ndarray, *, nominal: bool, n_columns: int) -> str | None:
@@ -143,6 +157,8 @@ def why_no_feature(column: Column, y: np.ndarray, *, nominal: bool, n_columns: i
         return CONSTANT
     if not np.ptp(classes):
         return "it is filled for one class only"
+    if _is_nearly_of_one_class(classes, y, 1e-3 / n_columns):
+        return "but for a stray cell, it is filled for one class only"
     if column.is_whole and _counts_rows(column, n_columns):
         return COUNTER
     if not column.is_numeric and _NOTE_NAME.search(words(column.name)):
@@ -213,7 +229,7 @@ def _counts_rows(column: Column, n_columns: int) -> bool:
         return True
     if column.n_levels < n:
         return False
-    if column.grid.position(column.name) == 0 and n >= MANY and (steps > 0).all():
+    if n >= (MANY if column.grid.position(column.name) == 0 else 20) and (steps > 0).all():
         return True
     # Measurements this close together would repeat. The widest holes may lie between series.
     holes = np.sort(np.diff(np.sort(numbers)))
@@ -226,14 +242,29 @@ def _labeled(column: Column, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return column.codes[classes != UNLABELED], classes[classes != UNLABELED]
 
 
+def _is_nearly_of_one_class(classes: np.ndarray, y: np.ndarray, alpha: float) -> bool:
+    """Tell whether all the filled cells but one are of one class, beyond chance."""
+    counts, n = np.bincount(classes), len(classes)
+    if counts.max() < n - 1:
+        return False
+    share = np.mean(y[y != UNLABELED] == counts.argmax())
+    return bool(n * share ** (n - 1) < alpha)
+
+
 def _chance_of_function(keys: np.ndarray, values: np.ndarray) -> float:
-    """Give the chance that each key has one value only, as here, or 1 if that is not so."""
-    last = np.zeros(keys.max(initial=0) + 1, dtype=np.intp)
-    last[keys] = values
-    if (last[keys] != values).any():
+    """Give the chance that each key has one value only, as here, or 1 if that is not so.
+
+    One stray cell, such as a typing slip, is allowed for.
+    """
+    n_keys, counts = keys.max(initial=0) + 1, np.bincount(values, minlength=1)
+    if not 0 < np.count_nonzero(counts) <= n_keys + 1:
         return 1.0
-    shares, sizes = np.bincount(values) / len(values), np.bincount(keys)
-    return float(np.prod((shares ** sizes[sizes > 1, None]).sum(axis=1)))
+    table = np.bincount(keys * len(counts) + values, minlength=n_keys * len(counts))
+    sizes = table.reshape(n_keys, -1).max(axis=1)
+    if (n_strays := len(keys) - sizes.sum()) > 1:
+        return 1.0
+    shares = counts / len(values)
+    return float(np.prod((shares ** sizes[sizes > 1, None]).sum(axis=1)) * len(keys) ** n_strays)
 
 
 def _restates_label(column: Column, y: np.ndarray, alpha: float, *, is_text: bool) -> bool:

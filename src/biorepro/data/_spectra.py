@@ -163,9 +163,11 @@ class SpectraSource(FolderSource):
                 raise InputError(
                     f'{self.path}: the spectra share no m/z value. Set align to "bin".'
                 )
-            most = max(reader.sizes)
+            most, least = max(reader.sizes), min(reader.sizes)
+            shortest = names[reader.rows[reader.sizes.index(least)]]
             what = f"all but {len(axis):,} m/z values (the longest spectrum has {most:,})"
-            return [Note("dropped", what, "some spectrum lacks them")] * (len(axis) < most)
+            reason = f"some spectrum lacks them (the shortest, {shortest}, has {least:,})"
+            return [Note("dropped", what, reason)] * (len(axis) < most)
 
         ranges = np.array(reader.ranges)
         low, high = np.median(ranges, axis=0)

@@ -1,7 +1,6 @@
 """A spreadsheet with a row for each sample, read so that no column gives the label away."""
 
 import difflib
-import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -22,6 +21,12 @@ from biorepro.data._labels import (
 )
 from biorepro.data._margins import trim_margins
 from biorepro.data._numbers import Column, gap_keys, read_columns
+from biorepro.data._patients import (
+    check_pattern,
+    infer_patient_pattern,
+    patient_in,
+    unify_patients,
+)
 from biorepro.data._source import Hints, Source, record_path
 
 MAX_CLASSES = 50
@@ -52,6 +57,10 @@ class TableSource(Source):
     group: str | None = field(
         default=None,
         metadata={"help": 'The patient column: a patient stays in one fold. "" for none.'},
+    )
+    patient_pattern: str | None = field(
+        default=None,
+        metadata={"help": "A regular expression for the patient within that column's text."},
     )
     batch: list[str] = field(
         default_factory=list, metadata={"help": "Site or batch columns: audited, not features."}
@@ -151,12 +160,14 @@ class TableSource(Source):
         groups = None
         if settled.group:
             groups = pick(settled._gather(parts, settled.group))
+            if pattern := settled.patient_pattern:
+                groups = [patient_in(text, pattern) or text for text in groups]
+                reason = "a part of each name gives the patient (see `patient_pattern`)"
+                notes.append(Note("reinterpreted", f'column "{settled.group}"', reason))
             unknown = [i for i, group in enumerate(groups) if not group]
             reason = f'with no "{settled.group}", each is a group by itself'
             notes += note_rows(rows[kept][unknown], reason, "reinterpreted")
-            groups = [
-                re.sub(r"^0+(?=\d+$)", "", g) or f"(unknown {i})" for i, g in enumerate(groups)
-            ]
+            groups = [g or f"(unknown {i})" for i, g in enumerate(unify_patients(groups))]
         test = settled._mark_test(parts)
         return Dataset(
             kind="table",
@@ -198,6 +209,7 @@ class TableSource(Source):
         """Read the table and the test table, less the rows of excluded classes."""
         if self.decimal not in (None, ".", ","):
             raise InputError(f'`decimal` is "{self.decimal}" in the study file. Write "." or ",".')
+        check_pattern(self.patient_pattern)
         grids = [read_grid(base / self.path, sheet=self.sheet, wanted=[self.label])]
         if self.test_path:
             grids.append(read_grid(base / self.test_path, wanted=[self.label], prefer=self.sheet))
@@ -242,6 +254,10 @@ class TableSource(Source):
                 )
                 new.drop |= {name: reason} if reason else {}
         new.id = new.id or _choose_id(new.drop, columns) or new.group or None
+        if new.group is None and new.id and all(new.id in part.grid for part in parts):
+            ids, classes = self._gather(parts, new.id), np.concatenate([p.y for p in parts])
+            new.patient_pattern = new.patient_pattern or infer_patient_pattern(ids, classes)
+            new.group = new.id if new.patient_pattern else None
         spared = {new.id, new.group, *keep}
         new.drop = {name: reason for name, reason in new.drop.items() if name not in spared}
 
@@ -301,12 +317,20 @@ class TableSource(Source):
         return new
 
     def _find_shared_patients(self, parts: list[_Part], columns: list[Column]) -> str | None:
-        """Find a patient column that repeats only once the test table is added."""
-        for column in columns if self.test_path else []:
-            if is_patient_name(column.name) and roles.is_named_identifier(column):
-                patients = [text for text in self._gather(parts, column.name) if text]
-                if len(set(patients)) < len(patients):
-                    return column.name
+        """Find an identifier that repeats only once the test table is added."""
+        y = np.concatenate([part.y for part in parts])
+        for column in filter(roles.is_named_identifier, columns if self.test_path else []):
+            if column.name not in parts[1].grid:
+                continue
+            texts = unify_patients(self._gather(parts, column.name))
+            pairs = [pair for pair in zip(texts, y, strict=True) if pair[0]]
+            n_distinct = len({text for text, _ in pairs})
+            # Numbers that merely start again in the second file would differ in class.
+            if n_distinct < len(pairs) and (
+                is_patient_name(column.name)
+                or (column.n_levels == len(column.codes) and len(set(pairs)) == n_distinct)
+            ):
+                return column.name
         return None
 
     def _gather(self, parts: list[_Part], name: str) -> list[str]:
@@ -335,7 +359,7 @@ class TableSource(Source):
             str(name): reason
             for name, reason in (
                 (self.id, "it names the samples"),
-                (self.group, "it is the group, whose rows stay in one fold"),
+                (self.group, "it is no feature but the group, whose rows stay in one fold"),
                 (self.test_column, "it marks the test set"),
             )
             if name

@@ -21,7 +21,7 @@ READERS = (
     "python-calamine",
     "pymzml",
     "liac-arff",
-    "charset-normalizer",
+    "beautifulsoup4",
 )
 
 
