@@ -4,7 +4,7 @@ BIN := .venv/bin
 KERNEL_TESTS := $(foreach name,c45 cfs knn one_pass rules weka_parity,tests/methods/test_$(name).py) \
 	-k "not (checks or recursion or search or wide or credit or soybean or diabetes or wdbc)"
 
-.PHONY: repro papers verify test lint benchmark dvc
+.PHONY: repro papers verify test coverage lint benchmark dvc
 
 repro: dvc  ## the bundled studies, with no download
 	$(BIN)/dvc repro
@@ -16,9 +16,12 @@ verify: .venv/installed  ## rerun the papers and compare with the committed repo
 	$(BIN)/biorepro verify
 
 test: .venv/installed
-	@# Coverage cannot see into compiled code, so the Numba kernels first run as plain Python.
+	$(BIN)/pytest -n auto --dist worksteal
+
+# Coverage cannot see into compiled code, so the Numba kernels first run as plain Python.
+coverage: .venv/installed
 	NUMBA_DISABLE_JIT=1 $(BIN)/pytest -q --cov --cov-report= --cov-fail-under=0 $(KERNEL_TESTS)
-	$(BIN)/pytest -n auto --dist worksteal --cov --cov-append
+	PYTEST_ADDOPTS="--cov --cov-append" $(MAKE) test
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -37,4 +40,5 @@ dvc: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[test]"
+	$(BIN)/python -m compileall -q src
 	touch $@

@@ -38,16 +38,15 @@ def test_only_the_stages_that_a_change_affects_run_again(study):
     assert ran(study.shell("dvc", "repro")) == {"train@mine", "evaluate@mine"}
     assert len(study.trials().items() - before.items()) == 1
 
-    with (code / "features/_segment.py").open("a") as source:
-        source.write("# changed\n")
-    assert {stage for stage in ran(study.shell("dvc", "repro")) if "preprocess" in stage} == {
-        "preprocess@demo_cells"
-    }
-
     study.table(seed=1)
     (study.root / "mlflow.db").unlink()
     assert {stage.split("@")[1] for stage in ran(study.shell("dvc", "repro"))} == {"mine"}
     assert study.statuses() == ["FINISHED"] * 5
+
+    with (code / "features/_segment.py").open("a") as source:
+        source.write("# changed\n")
+    stages = ran(study.shell("dvc", "repro", "preprocess"))
+    assert {stage for stage in stages if "preprocess" in stage} == {"preprocess@demo_cells"}
 
 
 def test_metrics_plots_experiments_and_a_remote_work(study):
