@@ -28,10 +28,10 @@ def fold(text: str) -> str:
 def level_key(text: str) -> str:
     """Give equal keys to the spellings of one class, level or identifier.
 
-    >>> level_key("1.0"), level_key("1,00"), level_key("Benign ")
+    >>> level_key("1.0"), level_key("1,00"), level_key("Benign. ")
     ('1', '1', 'benign')
     """
-    return re.sub(r"^(-?\d+)(?:\.0+|,00?)$", r"\1", fold(text))
+    return re.sub(r"^(-?\d+)(?:\.0+|,00?)$|(?<=[^\W\d])\.$", r"\1", fold(text))
 
 
 def unify(texts: Sequence[str], gaps: Collection[str] = GAPS) -> list[str]:
