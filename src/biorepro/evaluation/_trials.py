@@ -148,7 +148,7 @@ class Trials:
         shown = np.where(np.isin(train, fold.labeled), y[train], UNLABELED)
         if (gram := self._gram_for(estimator, train)) is not None:
             estimator = estimator.on_gram()
-            X_train, X_test = (gram[rows][:, train] for rows in (train, fold.test))
+            X_train, X_test = (gram[rows].take(train, axis=1) for rows in (train, fold.test))
         else:
             X_train, X_test = (self._take(rows, estimator) for rows in (train, fold.test))
         model = fit_copy(estimator, X_train, shown, units[train])
