@@ -35,6 +35,10 @@ class _Log:
     tasks: dict[str, list[Predictions]] = field(default_factory=lambda: defaultdict(list))
     summaries: list[dict[str, Any]] = field(default_factory=list)
 
+    @cached_property
+    def on_gram(self) -> BaseEstimator:
+        return self.estimator.on_gram()
+
     def add(self, task: str, fold: int, repeat: int, **arrays: np.ndarray) -> None:
         if not len(arrays["row"]):
             return
@@ -147,7 +151,7 @@ class Trials:
             train = np.union1d(train, fold.unlabeled)
         shown = np.where(np.isin(train, fold.labeled), y[train], UNLABELED)
         if (gram := self._gram_for(estimator, train)) is not None:
-            estimator = estimator.on_gram()
+            estimator = log.on_gram
             X_train, X_test = (gram[rows].take(train, axis=1) for rows in (train, fold.test))
         else:
             X_train, X_test = (self._take(rows, estimator) for rows in (train, fold.test))
