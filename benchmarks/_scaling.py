@@ -13,9 +13,14 @@ SHAPES = ((2000, 76), (20_000, 76), (2000, 760))
 COLUMNS = ("Estimator, simulated data", *(f"{rows:,} x {width}" for rows, width in SHAPES))
 
 
+def estimators() -> list[str]:
+    """Name the estimators that `biorepro.methods` exports."""
+    return [name for name in methods.__all__ if name.endswith(("Classifier", "Selector"))]
+
+
 def rows(bench: Bench) -> Iterator[list[str]]:
     """Time a fit with the defaults, and the prediction of a quarter as many new rows."""
-    names = [name for name in methods.__all__ if name[0].isupper()]
+    names = estimators()
     for name in names[::12] if bench.small else names:
         shapes = [(n // 20, p // 10) for n, p in SHAPES] if bench.small else SHAPES
         usual, *larger = (bench.measure(partial(_use, name), partial(_inputs, *s)) for s in shapes)

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from biorepro import methods
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -38,6 +40,13 @@ def test_the_self_labelled_methods_are_listed_and_totalled(tmp_path_factory):
     assert each
     assert all("labels" in row["Outcome: biorepro / peer"] for row in each)
     assert total["Target"] == "10x"
+
+
+def test_the_scaling_survey_covers_exactly_the_estimators(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT)
+    from benchmarks._scaling import estimators
+
+    assert estimators() == [n for n in methods.__all__ if hasattr(getattr(methods, n), "fit")]
 
 
 def test_an_unknown_job_is_refused_with_the_choices():
