@@ -34,6 +34,27 @@ def follow_parent(parent: int) -> None:
 
 
 @contextmanager
+def _holding_ctrl_c() -> Iterator[None]:
+    """Put Ctrl-C off until the block ends. Processes started in it never get one to print."""
+    if os.name != "posix":
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    resource_tracker.ensure_running()  # its start would unblock the signal
+    held: list[int] = []
+    handler = signal.signal(signal.SIGINT, lambda number, _: held.append(number))
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # children inherit this
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        signal.signal(signal.SIGINT, handler)
+        if held:
+            signal.raise_signal(signal.SIGINT)
+
+
+@contextmanager
 def submit_all(
     function: Callable[[Any], Any], items: Sequence[Any], n_workers: int
 ) -> Iterator[list[Future[Any]]]:
@@ -44,12 +65,8 @@ def submit_all(
         n_workers, initializer=follow_parent, initargs=(os.getpid(),), env=ONE_THREAD
     )
     try:
-        # Workers inherit this, so that Ctrl-C reaches only us and they print no tracebacks.
-        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-        try:
-            futures = [pool.submit(function, items[0])]
-        finally:
-            signal.signal(signal.SIGINT, handler)
+        with _holding_ctrl_c():
+            futures = [pool.submit(function, items[0])]  # this starts every worker
         yield futures + [pool.submit(function, item) for item in items[1:]]
     finally:
         pool.shutdown(kill_workers=True)

@@ -94,6 +94,30 @@ def test_a_run_stopped_in_each_step_resumes_to_the_same_results(desk, stop):
     assert desk.rows("stopped/results.csv") == desk.rows("calm/results.csv")
 
 
+def test_a_stop_that_a_library_turns_into_an_error_is_still_a_stop(desk, monkeypatch):
+    def configure():
+        try:
+            signal.raise_signal(signal.SIGTERM)
+        finally:
+            raise AttributeError("left half built")
+
+    monkeypatch.setattr("biorepro.workflow._stages.configure", configure)
+    assert desk.call("configure", status=130).startswith("Stopped.")
+
+
+def test_a_stop_that_lands_in_a_finaliser_is_not_lost(desk, monkeypatch):
+    class Garbage:
+        def __del__(self):
+            signal.raise_signal(signal.SIGTERM)
+
+    def configure():
+        Garbage()
+        wait_until(lambda: False, 10)
+
+    monkeypatch.setattr("biorepro.workflow._stages.configure", configure)
+    assert desk.call("configure", status=130).startswith("Stopped.")
+
+
 def test_two_sweeps_at_once_share_a_new_store(desk):
     (desk.root / "mlflow.db").unlink()
     sweeps = [

@@ -7,6 +7,9 @@ import io
 import os
 import signal
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
@@ -144,6 +147,37 @@ def key_compiled_code() -> None:
     os.environ.setdefault("NUMBA_CACHE_DIR", str(folder))
 
 
+@contextmanager
+def _stoppable() -> Iterator[None]:
+    """End with KeyboardInterrupt on Ctrl-C or SIGTERM, even if a library makes an error of it."""
+    asked = []
+
+    def stop(number: int, frame: object) -> None:
+        asked.append(number)
+        raise KeyboardInterrupt
+
+    def ask_again(lost: "sys.UnraisableHookArgs") -> None:
+        """An exception cannot leave a finaliser, so stop once that has ended."""
+        if asked and lost.exc_type is KeyboardInterrupt:
+            threading.Timer(0.01, os.kill, (os.getpid(), asked[-1])).start()
+        else:
+            hook(lost)
+
+    hook, sys.unraisablehook = sys.unraisablehook, ask_again
+    heeded = [n for n in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(n) != signal.SIG_IGN]
+    handlers = {number: signal.signal(number, stop) for number in heeded}
+    try:
+        yield
+    except Exception as error:
+        if asked:
+            raise KeyboardInterrupt from error
+        raise
+    finally:
+        sys.unraisablehook = hook
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
 def main(arguments: list[str] | None = None) -> int:
     """Run a command, and give its exit status. What a user can fix is told with no traceback."""
     os.environ |= PRIVATE | {key: os.environ.get(key, value) for key, value in DEFAULTS.items()}
@@ -157,7 +191,6 @@ def main(arguments: list[str] | None = None) -> int:
     options = vars(parsed)
     module, function = options.pop("function").split(".")
     key_compiled_code()
-    handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         if module == "_stages" and {"-m", "--multirun"} & set(extra):
             raise InputError("A stage runs one study once. Sweep with `biorepro run -m`.")
@@ -165,7 +198,8 @@ def main(arguments: list[str] | None = None) -> int:
             options["overrides"] += extra  # those that came after -m
         elif extra:
             parser.error(f"unrecognized arguments: {' '.join(extra)}")
-        getattr(import_module(f"biorepro.workflow.{module}"), function)(**options)
+        with _stoppable():
+            getattr(import_module(f"biorepro.workflow.{module}"), function)(**options)
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         return 1
@@ -176,6 +210,4 @@ def main(arguments: list[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("Stopped. Finished work is kept: run the command again to go on.", file=sys.stderr)
         return 130
-    finally:
-        signal.signal(signal.SIGTERM, handler)
     return 0
