@@ -88,7 +88,9 @@ def encode_labels(
     labels = unify(raw)
     others = set(labels) - DASHES - {""}
     if len(others) > 1 and not any(set(label) <= set("+/-±") for label in others):
-        labels = unify(raw, GAPS | (DASHES - renames.keys() - set(exclude)))
+        gaps = DASHES - renames.keys() - set(exclude)
+        dashes = {label for label in set(labels) if level_key(label) in gaps}
+        labels = ["" if label in dashes else label for label in labels]
     found = sort_levels(set(labels) - {""})
     _check_known(map(str, class_names or {}), found, "rename")
     names = {old: renames.get(level_key(old), old) for old in found}

@@ -99,6 +99,17 @@ def find_group(columns: Collection[Column], y: np.ndarray) -> str | None:
     return min(ranked)[2] if ranked else None
 
 
+def repeats_across_files(column: Column, texts: list[str], y: np.ndarray) -> bool:
+    """Tell whether an identifier names someone twice. `texts` and `y` run through all files."""
+    pairs = [pair for pair in zip(texts, y, strict=True) if pair[0]]
+    n_distinct = len({text for text, _ in pairs})
+    # Numbers that merely start again in the second file would differ in class.
+    return n_distinct < len(pairs) and (
+        is_patient_name(column.name)
+        or (column.n_levels == len(column.codes) and len(set(pairs)) == n_distinct)
+    )
+
+
 def _check_filled_down(column: Column, y: np.ndarray) -> None:
     """Refuse a patient column that is written on each patient's first row only."""
     blank = np.flatnonzero(~column.filled)

@@ -14,7 +14,6 @@ from biorepro.data._grid import SUFFIXES, Grid, note_rows, read_grid
 from biorepro.data._labels import (
     Labels,
     encode_labels,
-    is_patient_name,
     level_key,
     sort_levels,
     unify,
@@ -116,8 +115,7 @@ class TableSource(Source):
             source.test_column, source.test_value = map(str.strip, hints.test.split("=", 1))
         elif hints.test:
             source.test_path = record_path(Path(hints.test), base)
-        parts, _ = source._read_parts(base)
-        settled, _ = source._settle(parts)
+        settled, _ = source._settle(*source._read_parts(base))
         blank = [name for name, reason in settled.drop.items() if reason in _BLANK_REASONS]
         if len(blank) > _MAX_LISTED:
             settled.drop = {k: why for k, why in settled.drop.items() if why not in _BLANK_REASONS}
@@ -130,7 +128,7 @@ class TableSource(Source):
     def read(self, base: Path, *, n_jobs: int = 1) -> Dataset:
         """Read the table. The notes count all that is left out or reinterpreted."""
         parts, labels = self._read_parts(base)
-        settled, features = self._settle(parts)
+        settled, features = self._settle(parts, labels)
         layout = Layout(
             features=list(features),
             levels={
@@ -231,7 +229,7 @@ class TableSource(Source):
             start += len(grid.rows)
         return parts, labels
 
-    def _settle(self, parts: list[_Part]) -> tuple[Self, dict[str, Column]]:
+    def _settle(self, parts: list[_Part], labels: Labels) -> tuple[Self, dict[str, Column]]:
         """Give each column its part. Returns the completed fields, and the features."""
         grid, y = parts[0]
         new = self._spell_as(grid)
@@ -245,7 +243,7 @@ class TableSource(Source):
         taken = {new.test_column, *new.batch, *keep}
         free = [column for name, column in columns.items() if name not in taken]
         if new.group is None:
-            new.group = roles.find_group(free, y) or self._find_shared_patients(parts, free)
+            new.group = roles.find_group(free, y) or self._find_shared(parts, free, labels.y)
         for column in free:
             name = column.name
             if name not in (new.id, new.group) and name not in new.drop:
@@ -255,8 +253,8 @@ class TableSource(Source):
                 new.drop |= {name: reason} if reason else {}
         new.id = new.id or _choose_id(new.drop, columns) or new.group or None
         if new.group is None and new.id and all(new.id in part.grid for part in parts):
-            ids, classes = self._gather(parts, new.id), np.concatenate([p.y for p in parts])
-            new.patient_pattern = new.patient_pattern or infer_patient_pattern(ids, classes)
+            ids = self._gather(parts, new.id)
+            new.patient_pattern = new.patient_pattern or infer_patient_pattern(ids, labels.y)
             new.group = new.id if new.patient_pattern else None
         spared = {new.id, new.group, *keep}
         new.drop = {name: reason for name, reason in new.drop.items() if name not in spared}
@@ -316,20 +314,13 @@ class TableSource(Source):
             )
         return new
 
-    def _find_shared_patients(self, parts: list[_Part], columns: list[Column]) -> str | None:
+    def _find_shared(self, parts: list[_Part], columns: list[Column], y: np.ndarray) -> str | None:
         """Find an identifier that repeats only once the test table is added."""
-        y = np.concatenate([part.y for part in parts])
         for column in filter(roles.is_named_identifier, columns if self.test_path else []):
             if column.name not in parts[1].grid:
                 continue
             texts = unify_patients(self._gather(parts, column.name))
-            pairs = [pair for pair in zip(texts, y, strict=True) if pair[0]]
-            n_distinct = len({text for text, _ in pairs})
-            # Numbers that merely start again in the second file would differ in class.
-            if n_distinct < len(pairs) and (
-                is_patient_name(column.name)
-                or (column.n_levels == len(column.codes) and len(set(pairs)) == n_distinct)
-            ):
+            if roles.repeats_across_files(column, texts, y):
                 return column.name
         return None
 
