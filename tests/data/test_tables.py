@@ -118,6 +118,7 @@ UNSAFE = [
     ("x", np.where(SICK | (ROW == 0), "C56", "Z00"), "restate"),
     ("size", np.where(SICK | (ROW == 0), ROW / 7, np.nan), "one class only"),
     ("x", 52_000 + ROW * ROW + ROW, "names the samples"),
+    ("Doctor ID", ROW % 2, "identifier"),
     ("Hôpital", ROW % 3, "batch"),
     ("x", 7, "one value"),
     ("x", "", "empty"),

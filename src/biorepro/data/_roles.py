@@ -52,7 +52,9 @@ def is_named_identifier(column: Column) -> bool:
     name = column.name
     if name == "column 1":
         return column.is_whole or (not column.is_numeric and column.n_levels >= MANY)
-    if not is_identifier_name(name) or all(map(_ANSWER.fullmatch, column.texts)):
+    if not is_identifier_name(name):
+        return False
+    if " " not in words(name) and all(map(_ANSWER.fullmatch, column.texts)):
         return False  # "PID" and "RAT" are also a disease and a test
     if re.search(r" |id$", words(name)):
         return True
