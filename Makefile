@@ -1,7 +1,7 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
-KERNEL_TESTS := $(foreach name,c45 cfs knn one_pass rules weka_parity,tests/methods/test_$(name).py) \
+KERNEL_TESTS := tests/methods/weka tests/methods/papers/test_one_pass.py tests/methods/test_weka_parity.py \
 	-k "not (checks or recursion or search or wide or credit or soybean or diabetes or wdbc)"
 
 .PHONY: repro papers verify test coverage lint benchmark dvc

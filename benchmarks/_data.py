@@ -84,7 +84,7 @@ def cell_features(bench: Bench) -> tuple["Dataset", str]:
     from sklearn.preprocessing import minmax_scale
 
     from biorepro.data import ImageSource
-    from biorepro.features._cells import CELL_VIEWS
+    from biorepro.features.cells._measure import CELL_VIEWS
 
     train, test = (blood_cell_files(bench, split) for split in ("TRAIN", "TEST"))
     n_train, n_test = (len(train), len(test)) if train else (9957, 2487)

@@ -31,7 +31,7 @@ def _write_cells(folder: Path, n_images: int) -> list[Path]:
     import cv2
     import numpy as np
 
-    from biorepro.data._simulate_cells import CELL_TYPES, draw_smear
+    from biorepro.data.bundled._simulate_cells import CELL_TYPES, draw_smear
 
     folder.mkdir()
     rng, kinds = np.random.default_rng(0), list(CELL_TYPES.values())

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from biorepro.workflow._cli import key_compiled_code
+from biorepro.workflow.cli._main import key_compiled_code
 
 os.environ |= {
     "DVC_NO_ANALYTICS": "1",

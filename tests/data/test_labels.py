@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from biorepro import InputError
-from biorepro.data._labels import encode_labels, is_batch_name, is_identifier_name, is_patient_name
+from biorepro.data._labels import encode_labels
+from biorepro.data.evidence._headers import is_batch_name, is_identifier_name, is_patient_name
 
 
 def test_spellings_of_one_class_are_merged_and_counted():

@@ -5,8 +5,8 @@ import pytest
 from scipy.special import ndtr
 
 from biorepro.evaluation import Design, Plan, Predictions
-from biorepro.evaluation._scores import score
-from biorepro.evaluation._splits import make_folds
+from biorepro.evaluation.designs._splits import make_folds
+from biorepro.evaluation.metrics._scores import score
 
 N_RUNS = 300
 SHIFT = np.array([0.9, 0.7, 0.5, 0.0, 0.0])

@@ -10,8 +10,8 @@ import pytest
 from sklearn.datasets import load_breast_cancer, load_iris, load_wine
 
 from biorepro import methods
-from biorepro.methods._columns import Columns
-from biorepro.methods._discretise import Bins
+from biorepro.methods.core._columns import Columns
+from biorepro.methods.weka.trees._discretise import Bins
 
 BUNDLED = {"iris": load_iris, "wine": load_wine, "wdbc": load_breast_cancer}
 TABLES = [*BUNDLED, "glass", "diabetes", "vote", "labor", "credit-g", "soybean"]

@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from biorepro.workflow._cli import main
-from biorepro.workflow._mlflow import open_store
 from biorepro.workflow._workspace import Workspace
+from biorepro.workflow.cli._main import main
+from biorepro.workflow.tracking._mlflow import open_store
 
 
 class Desk:

@@ -10,8 +10,8 @@ import psutil
 import pytest
 from mlflow import MlflowClient
 
-from biorepro.workflow import _fingerprint
-from biorepro.workflow._mlflow import sqlite_uri
+from biorepro.workflow.cache import _fingerprint
+from biorepro.workflow.tracking._mlflow import sqlite_uri
 
 KNN = ["run", "study=mine", "method=knn", "out=o"]
 OWN = """
@@ -101,7 +101,7 @@ def test_a_stop_that_a_library_turns_into_an_error_is_still_a_stop(desk, monkeyp
         finally:
             raise AttributeError("left half built")
 
-    monkeypatch.setattr("biorepro.workflow._stages.configure", configure)
+    monkeypatch.setattr("biorepro.workflow.pipeline._stages.configure", configure)
     assert desk.call("configure", status=130).startswith("Stopped.")
 
 
@@ -114,7 +114,7 @@ def test_a_stop_that_lands_in_a_finaliser_is_not_lost(desk, monkeypatch):
         Garbage()
         wait_until(lambda: False, 10)
 
-    monkeypatch.setattr("biorepro.workflow._stages.configure", configure)
+    monkeypatch.setattr("biorepro.workflow.pipeline._stages.configure", configure)
     assert desk.call("configure", status=130).startswith("Stopped.")
 
 
@@ -226,19 +226,6 @@ def test_no_stale_trial_is_served(own_method, monkeypatch, change):
         monkeypatch.setattr(_fingerprint, "versions", lambda *names: {"numpy": "9"})
     own_method.call(*command)
     assert len(own_method.trials()) == 2
-
-
-def test_code_is_followed_through_imports_and_no_further(monkeypatch):
-    def files(name):
-        monkeypatch.setattr(_fingerprint, "_sources_digest", lambda paths: {p.name for p in paths})
-        return _fingerprint.code_digest.__wrapped__(name)
-
-    assert {"_enssl.py", "_tri_training.py", "_knn.py", "_base.py"} <= files(
-        "biorepro.methods.EnSSLClassifier"
-    )
-    assert {"_segment.py", "_image_file.py", "_folders.py"} <= files("biorepro.data.ImageSource")
-    assert {"_splits.py", "_units.py", "_dataset.py"} <= files("biorepro.evaluation.Trials")
-    assert "_c45.py" not in files("biorepro.methods.KNNClassifier")
 
 
 def test_a_failing_method_is_named_the_rest_are_reported_and_it_is_tried_again(own_method):

@@ -10,7 +10,7 @@ import pytest
 import skops.io
 
 from biorepro.workflow import _model
-from biorepro.workflow._add import _class_roles
+from biorepro.workflow.cli._add import _class_roles
 
 ROOT = Path(__file__).parents[2]
 

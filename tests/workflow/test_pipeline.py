@@ -43,10 +43,9 @@ def test_only_the_stages_that_a_change_affects_run_again(study):
     assert {stage.split("@")[1] for stage in ran(study.shell("dvc", "repro"))} == {"mine"}
     assert study.statuses() == ["FINISHED"] * 5
 
-    with (code / "features/_segment.py").open("a") as source:
+    with (code / "report/files/_csv.py").open("a") as source:
         source.write("# changed\n")
-    stages = ran(study.shell("dvc", "repro", "preprocess"))
-    assert {stage for stage in stages if "preprocess" in stage} == {"preprocess@demo_cells"}
+    assert ran(study.shell("dvc", "repro")) == {"evaluate@mine", "evaluate@demo_cells"}
 
 
 def test_metrics_plots_experiments_and_a_remote_work(study):

@@ -3,11 +3,11 @@ from ._dataset import Dataset as Dataset
 from ._dataset import Layout as Layout
 from ._dataset import Note as Note
 from ._dataset import Samples as Samples
-from ._download import download as download
-from ._images import ImageSource as ImageSource
-from ._matrix import MatrixSource as MatrixSource
-from ._simulate import simulate as simulate
 from ._source import Hints as Hints
 from ._source import Source as Source
-from ._spectra import SpectraSource as SpectraSource
-from ._tables import TableSource as TableSource
+from .bundled._download import download as download
+from .bundled._simulate import simulate as simulate
+from .images._source import ImageSource as ImageSource
+from .spectra._matrix import MatrixSource as MatrixSource
+from .spectra._source import SpectraSource as SpectraSource
+from .tables._source import TableSource as TableSource

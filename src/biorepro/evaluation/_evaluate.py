@@ -3,18 +3,18 @@
 from dataclasses import dataclass
 
 from biorepro.data import Dataset
-from biorepro.evaluation._audits import Audit, audit_data
-from biorepro.evaluation._comparisons import (
+from biorepro.evaluation._study import Study
+from biorepro.evaluation.audits._audits import Audit, audit_data
+from biorepro.evaluation.audits._ranking import Feature, rank_features
+from biorepro.evaluation.designs._units import find_units
+from biorepro.evaluation.metrics._comparisons import (
     Comparison,
     Verdict,
     audit_rows,
     compare_rows,
     judge_claim,
 )
-from biorepro.evaluation._ranking import Feature, rank_features
-from biorepro.evaluation._rows import Finished, Row, make_rows
-from biorepro.evaluation._study import Study
-from biorepro.evaluation._units import find_units
+from biorepro.evaluation.metrics._rows import Finished, Row, make_rows
 
 
 @dataclass(frozen=True, kw_only=True)

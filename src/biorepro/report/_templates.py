@@ -7,7 +7,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from biorepro.report import _wording
+from biorepro.report.text import _wording
 
 # XML forbids most of these, and a line break would end a row of a Markdown table.
 CONTROL = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")

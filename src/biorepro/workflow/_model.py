@@ -10,20 +10,22 @@ from pathlib import Path
 from typing import Any, Self
 
 from biorepro import evaluation
+from biorepro._digests import digest
 from biorepro._errors import InputError
+from biorepro._files import shown, write_whole
 from biorepro.data import Layout
 from biorepro.evaluation import Envelope, find_units
-from biorepro.workflow._fingerprint import digest, estimator_inputs
-from biorepro.workflow._prepare import Prepared, fetch_inputs, read_inputs
-from biorepro.workflow._schema import StudyConfig
-from biorepro.workflow._trials import instantiate_estimator
-from biorepro.workflow._workspace import Workspace, shown, write_whole
+from biorepro.workflow._workspace import Workspace
+from biorepro.workflow.cache._fingerprint import estimator_inputs
+from biorepro.workflow.cache._prepare import Prepared, fetch_inputs, read_inputs
+from biorepro.workflow.cache._trials import instantiate_estimator
+from biorepro.workflow.config._schema import StudyConfig
 
 FORMAT_VERSION = 1
 TRUSTED = [
-    "biorepro.methods._auto.AutoClassifier",
-    "biorepro.methods._columns.Columns",
-    "biorepro.methods._columns.Preparation",
+    "biorepro.methods.auto._auto.AutoClassifier",
+    "biorepro.methods.core._columns.Columns",
+    "biorepro.methods.core._columns.Preparation",
 ]
 
 
@@ -61,7 +63,7 @@ class Model:
         advice = "Run `dvc repro` to fit it again."
         try:
             with warnings.catch_warnings(action="ignore"):
-                content = skops.io.load(path, trusted=TRUSTED)
+                content = skops.io.loads(_with_present_names(path), trusted=TRUSTED)
             version = content["format_version"]
         except UntrustedTypesFoundException as error:
             raise InputError(
@@ -139,4 +141,14 @@ def _without_addresses(packed: bytes) -> bytes:
             if name != "schema.json":
                 renamed = re.sub(rb"^()(\d+)", renumber, name.encode()).decode()
                 new.writestr(zipfile.ZipInfo(renamed), old.read(name))
+    return buffer.getvalue()
+
+
+def _with_present_names(path: Path) -> bytes:
+    """Point a saved model's types at the modules that hold them now."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(path) as old, zipfile.ZipFile(buffer, "w") as new:
+        for name in old.namelist():
+            content = old.read(name).replace(b"methods._auto", b"methods.auto._auto")
+            new.writestr(name, content.replace(b"methods._columns", b"methods.core._columns"))
     return buffer.getvalue()

@@ -1,0 +1,1 @@
+"""Download or simulate the bundled studies' files."""

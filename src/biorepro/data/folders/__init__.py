@@ -1,0 +1,1 @@
+"""What spectra and images share: a file for each sample, in folders."""

@@ -1,0 +1,1 @@
+"""Read photographs of blood smears."""

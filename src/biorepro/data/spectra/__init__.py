@@ -1,0 +1,1 @@
+"""Read mass spectra."""

@@ -1,0 +1,1 @@
+"""Tables: from a file in any layout to a row for each sample."""

@@ -1,0 +1,1 @@
+"""Checks for the usual reasons why a score misleads."""

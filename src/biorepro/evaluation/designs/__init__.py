@@ -1,0 +1,1 @@
+"""Which samples are held out, and which belong together."""

@@ -1,0 +1,1 @@
+"""Notice samples that are unlike the training data."""

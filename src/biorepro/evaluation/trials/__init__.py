@@ -1,0 +1,1 @@
+"""Fit estimators fold by fold, and keep their held-out predictions."""

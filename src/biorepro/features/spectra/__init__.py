@@ -1,0 +1,1 @@
+"""Turn spectra into rows of numbers."""

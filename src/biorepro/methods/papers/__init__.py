@@ -1,0 +1,1 @@
+"""The methods of the ovarian and breast papers."""

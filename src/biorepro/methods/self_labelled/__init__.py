@@ -1,0 +1,1 @@
+"""Methods that label unlabeled rows and learn from them."""

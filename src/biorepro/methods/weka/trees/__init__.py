@@ -1,0 +1,1 @@
+"""Weka's trees and rules, and the search for cuts behind them."""

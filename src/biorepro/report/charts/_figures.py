@@ -1,0 +1,49 @@
+"""Choose and draw the figures that a study's results allow."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from biorepro.report.charts import _data_figures as data
+from biorepro.report.charts import _score_figures as scores
+from biorepro.report.text._overview import Overview
+
+MAX_PER_SECTION = 12
+# Each gives pairs of a name and an SVG document, the most telling first.
+SECTIONS: dict[str, Callable[[Overview], Iterator[tuple[str, str]]]] = {
+    "accuracy": scores.accuracies,
+    "confusion": scores.confusions,
+    "repeats": scores.repeats,
+    "threshold": scores.thresholds,
+    "ratio": scores.ratios,
+    "boxes": scores.boxes,
+    "roc": scores.roc_curves,
+    "calibration": scores.calibrations,
+    "classes": data.class_sizes,
+    "spectra": data.mean_spectra,
+    "marker": data.markers,
+    "features": data.rankings,
+    "selected": data.selections,
+}
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A stand-alone SVG document, with a name that is safe for a file."""
+
+    name: str
+    svg: str
+
+
+def draw_figures(view: Overview) -> dict[str, list[Figure]]:
+    """Give the figures of each section of the page. A section that does not apply has none."""
+    figures: dict[str, list[Figure]] = {section: [] for section in SECTIONS}
+    used: Counter[str] = Counter()
+    for section, draw in SECTIONS.items():
+        for detail, svg in islice(draw(view), MAX_PER_SECTION):
+            name = "_".join(re.findall("[a-z0-9]+", f"{section} {detail}".lower()))[:60]
+            used[name] += 1
+            figures[section].append(Figure(name + f"-{used[name]}" * (used[name] > 1), svg))
+    return figures

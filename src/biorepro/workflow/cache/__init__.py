@@ -1,0 +1,1 @@
+"""Keep data sets and trials, and compute only those that are missing."""

@@ -1,0 +1,111 @@
+"""Run batches of trials: on this machine's cores, or through a Hydra launcher."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from concurrent.futures import BrokenExecutor, as_completed
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from operator import call
+from typing import Any
+
+from omegaconf import DictConfig
+from tqdm import tqdm
+
+from biorepro._workers import count_workers, follow_parent, submit_all
+from biorepro.workflow._workspace import Workspace
+from biorepro.workflow.config._compose import explained, hydra_config
+
+Work = Callable[[], None]
+
+
+def run_locally(batches: Sequence[Work], n_jobs: int) -> None:
+    """Run batches in worker processes. One whose worker dies is left undone, and the rest go on."""
+    n_workers = count_workers(n_jobs, len(batches))
+    with tqdm(total=len(batches), desc="Training", unit="job", disable=None, leave=False) as bar:
+        if n_workers == 1:
+            for batch in batches:
+                batch()
+                bar.update()
+            return
+        _run_apart(_run_in_pool(batches, n_workers, bar.update))
+
+
+def _run_apart(batches: Sequence[Work]) -> None:
+    """A worker's death breaks its whole pool, so the batches that it took down get one each."""
+    for batch in batches:
+        _run_in_pool([batch], 1, lambda: None)
+
+
+def _run_in_pool(
+    batches: Sequence[Work], n_workers: int, on_done: Callable[[], object]
+) -> list[Work]:
+    lost = []
+    with submit_all(call, batches, n_workers) as futures:
+        for future in as_completed(futures):
+            try:
+                future.result()
+                on_done()
+            except BrokenExecutor:
+                lost.append(batches[futures.index(future)])
+    return lost
+
+
+def run_launcher(workspace: Workspace, batches: Sequence[Work], overrides: list[str]) -> None:
+    """Hand each batch to the launcher that `overrides` choose, such as joblib or slurm."""
+    from hydra._internal.callbacks import Callbacks
+    from hydra.core.global_hydra import GlobalHydra
+    from hydra.core.plugins import Plugins
+    from hydra.core.utils import JobStatus
+    from hydra.types import HydraContext
+
+    with (
+        explained("Launcher"),
+        hydra_config(workspace, ["hydra.mode=MULTIRUN", *overrides]) as config,
+    ):
+        if not batches:
+            return
+        config.hydra.sweep.dir = str(workspace.root / config.hydra.sweep.dir)
+        launcher = Plugins.instance().instantiate_launcher(
+            hydra_context=HydraContext(GlobalHydra.instance().config_loader(), Callbacks(config)),
+            task_function=partial(_run_job, batches, os.getpid()),
+            config=config,
+        )
+        print(
+            f"Launching {len(batches)} jobs. Their logs go to {config.hydra.sweep.dir}", flush=True
+        )
+        jobs = [[f"batch={number}"] for number in range(len(batches))]
+        try:
+            with _waiting_for_all_jobs() if "submitit" in launcher.__module__ else nullcontext():
+                results = launcher.launch(jobs, initial_job_idx=0)
+            errors = [r._return_value for r in results if r.status == JobStatus.FAILED]
+        except BrokenExecutor:  # joblib lost a worker, and the other jobs with it
+            errors = []
+            _run_apart(batches)
+        except RuntimeError as error:  # the base of submitit's errors
+            errors = [error]
+    for failure in errors:
+        print(f"A job failed: {' '.join(str(failure).split())[:200]}", file=sys.stderr)
+
+
+def _run_job(batches: Sequence[Work], submitter: int, config: DictConfig) -> None:
+    if os.getppid() == submitter:
+        follow_parent(submitter)
+    batches[config.batch]()
+
+
+def _waiting_for_all_jobs() -> AbstractContextManager[object]:
+    """Hydra's submitit launcher gives up at the first job that fails, while others still run."""
+    from unittest import mock
+
+    import submitit
+
+    submit = submitit.AutoExecutor.map_array
+
+    def submit_and_wait(*args: Any) -> Any:
+        jobs = submit(*args)
+        for job in tqdm(jobs, desc="Waiting", unit="job", disable=None, leave=False):
+            job.wait()
+        return jobs
+
+    return mock.patch.object(submitit.AutoExecutor, "map_array", submit_and_wait)

@@ -1,0 +1,1 @@
+"""The `biorepro` command, with a module for each subcommand."""

@@ -1,0 +1,1 @@
+"""From study files and Hydra overrides to checked settings."""
