@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from biorepro._errors import Question
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -58,6 +60,7 @@ class Samples:
     notes: list[Note] = field(default_factory=list)
     doubts: dict[int, str] = field(default_factory=dict)  # row -> such as an unseen level
     unreadable: dict[int, str] = field(default_factory=dict)  # row -> why it gets no prediction
+    metadata: dict[str, list[str]] = field(default_factory=dict)  # the columns that are no features
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +79,14 @@ class Dataset:
         For each site or batch column, its value in each sample.
     test : list of bool, optional
         Marks the samples of a fixed test set.
+    subgroups : dict
+        For each column to score within, its level in each sample. "" is no level.
+    compare : dict
+        For each existing test, its score in each sample, or None.
+    quality : dict
+        For each measure of a sample's quality, its value in each sample, or None.
+    questions : list of Question
+        What neither the data nor the study file settles. The cautious answer has been taken.
     """
 
     kind: str  # "table", "spectra" or "images"
@@ -87,6 +98,12 @@ class Dataset:
     groups: list[str] | None = None
     batches: dict[str, list[str]] = field(default_factory=dict)
     test: list[bool] | None = None
+    subgroups: dict[str, list[str]] = field(default_factory=dict)
+    compare: dict[str, list[float | None]] = field(default_factory=dict)
+    quality: dict[str, list[float | None]] = field(default_factory=dict)
+    questions: list[Question] = field(default_factory=list)
+    grouping: str = ""  # a sentence on who counts as one patient, and why
+    origin: str = ""  # the name of the file or folder that was read, with its worksheet
     notes: list[Note] = field(default_factory=list)
     description: str = ""  # how the features were made, in words for a methods section
     contact_sheet: bytes | None = None  # a JPEG of cell outlines
@@ -118,6 +135,7 @@ class Dataset:
             "y": np.array(rest["y"], dtype=np.intp),
             "layout": Layout(**rest["layout"]),
             "notes": [Note(**note) for note in rest["notes"]],
+            "questions": [Question(**question) for question in rest["questions"]],
             "contact_sheet": sheet.read_bytes() if sheet.exists() else None,
         }
         return cls(**rest)

@@ -11,10 +11,18 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Hints:
-    """What the user told `biorepro add`."""
+    """What the user said of the data, as options of `add` or `analyse`."""
 
     label: str | None = None
     group: str | None = None
+    independent: bool = False
+    patient_pattern: str | None = None
+    label_pattern: str | None = None
+    class_names: dict[str, str] = field(default_factory=dict)
+    only: list[str] = field(default_factory=list)
+    long: str | None = None  # "NAME=VALUE": a long table's columns of analytes and of values
+    compare: list[str] = field(default_factory=list)
+    subgroup: list[str] = field(default_factory=list)
     batch: list[str] = field(default_factory=list)
     drop: list[str] = field(default_factory=list)
     exclude: list[str] = field(default_factory=list)
@@ -22,7 +30,7 @@ class Hints:
     nominal: list[str] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
     decimal: str | None = None
-    sheet: str | None = None  # a workbook's worksheet, or the path of a folder's sample sheet
+    sheet: str | None = None  # a workbook's worksheet, or the path of a sample sheet
     test: str | None = None  # "COLUMN=VALUE", or the path of a second table or folder
 
 
@@ -49,6 +57,14 @@ class Source(ABC):
     @abstractmethod
     def infer(cls, path: Path, hints: Hints, base: Path) -> Self:
         """Decide how to read a user's data. Paths inside `base` are recorded relative to it."""
+
+    @classmethod
+    def discover(
+        cls, path: Path, hints: Hints, base: Path, *, n_jobs: int = 1
+    ) -> "tuple[Self, Dataset]":
+        """Decide how to read a user's data, and read it."""
+        source = cls.infer(path, hints, base)
+        return source, source.read(base, n_jobs=n_jobs)
 
     @abstractmethod
     def files(self, base: Path) -> list[Path]:

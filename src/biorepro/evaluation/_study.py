@@ -56,7 +56,11 @@ class Study:
     credit: str = ""  # who made the data
     caveats: list[str] = field(default_factory=list)
     positive: str | None = None  # the class that sensitivity refers to
+    positive_by: str = "user"  # who chose it: "user", its "name", or "convention", as for 1 and yes
     normal: str | None = None  # the class that stage 1 sets apart
+    specificity: float | None = None  # the cut-off is chosen for this target, or for the next
+    sensitivity: float | None = None
+    prevalence: float | None = None  # that predictive values and net benefit refer to
     main: dict[str, Any] = field(default_factory=dict)  # picks the setting others are compared with
     published: list[Published] = field(default_factory=list)
     claims: list[Claim] = field(default_factory=list)
@@ -117,4 +121,7 @@ class Plan:
     oversample_first: bool = False  # the breast paper's flaw: SMOTE before splitting
     labeled_ratio: float | None = None
     normal: str | None = None
+    positive: str | None = None  # given only with one of the next two
+    specificity: float | None = None
+    sensitivity: float | None = None
     permutation: int = 0  # above 0, the labels are shuffled first

@@ -28,6 +28,9 @@ class Measured:
     doubts: dict[int, str] = field(default_factory=dict)  # about new samples
     notes: list[Note] = field(default_factory=list)
     description: str = ""
+    # These two have a value for each row of X.
+    batches: dict[str, list[str]] = field(default_factory=dict)  # such as "run date" or "camera"
+    quality: dict[str, list[float | None]] = field(default_factory=dict)
 
 
 @dataclass(kw_only=True)

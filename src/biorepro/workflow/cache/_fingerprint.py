@@ -19,7 +19,6 @@ READERS = (
     "python-calamine",
     "pymzml",
     "liac-arff",
-    "beautifulsoup4",
 )
 
 

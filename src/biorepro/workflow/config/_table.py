@@ -152,6 +152,9 @@ def _order(
         oversample_first=flawed,
         labeled_ratio=ratio,
         normal=study.normal,
+        positive=study.positive if study.specificity or study.sensitivity else None,
+        specificity=study.specificity,
+        sensitivity=study.sensitivity,
     )
     # Distinct roots give disjoint seeds, so that runs at seed 0 and 1 share no trial.
     plans = [replace(plan, seed=(1000 * choice.seed + i) % 2**31) for i in range(study.n_seeds)]
