@@ -9,18 +9,15 @@ import pytest
 
 from biorepro.data import UNLABELED, Layout
 from biorepro.evaluation import Design, Study, evaluate
-from biorepro.report import results_table, write_report
+from biorepro.report import REPORT_FILES, results_table, write_report
 
-FILES = {
-    *("index.html", "README.md", "results.csv", "comparisons.csv", "features.csv", "data.json"),
-    *("metrics.json", "confusion.csv", "confusion.json", "scores.csv", "figures"),
-}
+FILES = set(REPORT_FILES)
 STUDIES = ["spectra", "cells", "stages", "sweep"]
 FOLDS = Design("kfold", 3, 2)
 
 
 def read_csv(path):
-    with path.open(encoding="utf-8", newline="") as file:
+    with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 
 

@@ -1,6 +1,19 @@
 """What a report says of how its results came about."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Protocol
+
+
+class Picture(Protocol):
+    """A sample's image, with the outlines that were measured drawn on it."""
+
+    @property
+    def jpeg(self) -> bytes: ...
+
+    @property
+    def poor(self) -> bool:
+        """Whether the outlines are doubtful."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -11,6 +24,11 @@ class Provenance:
     data_hash: str
     code_hash: str
     seed: int
-    reading: str = ""  # how the raw files became features, for the methods paragraph
+    reading: str = ""  # how the raw files became features, for the methods section
     failures: dict[str, str] = field(default_factory=dict)  # setting name -> error
     outlines: str | None = None  # a relative link to the sheet of cell outlines
+    formula: str = ""  # of the panel that was fitted on all samples
+    model: str = ""  # the hash of the model that was saved, or that was validated
+    answers: list[str] = field(default_factory=list)  # the user's options, as "--drop ward"
+    indexed: bool = False  # the report's folder lies beside the pages of `write_index`
+    pictures: Callable[[list[str]], Mapping[str, Picture]] | None = None  # of the named samples

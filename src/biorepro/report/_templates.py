@@ -2,7 +2,6 @@
 
 import html
 import re
-from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -57,8 +56,3 @@ def render(template: str, /, **values: Any) -> str:
     """Fill a template of the ``templates`` folder."""
     environment = _MARKDOWN if template.endswith(".md") else _MARKUP
     return environment.get_template(template).render(values)
-
-
-def write_text(path: Path, text: str) -> None:
-    """Write the same bytes on every system."""
-    path.write_text(text, encoding="utf-8", newline="\n")

@@ -10,7 +10,7 @@ from biorepro.report import write_csv
 
 def round_trip(path, value):
     write_csv(path, [{"id": 1, "value": value}])
-    with path.open(encoding="utf-8", newline="") as file:
+    with path.open(encoding="utf-8-sig", newline="") as file:
         _, (_, cell) = csv.reader(file)
     return cell
 

@@ -1,12 +1,15 @@
 """Write tables that are safe to open in a spreadsheet."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from math import isfinite
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
+
+from biorepro._files import write_whole
 
 DECIMALS = 6
 FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -29,17 +32,27 @@ def rounded(value: Any) -> Any:
 
 
 def write_csv(path: Path, rows: Iterable[Mapping[str, Any]], columns: Sequence[str] = ()) -> None:
-    """Write rows as UTF-8, with floats rounded to six decimals and None or NaN left empty.
+    """Write the table of `csv_text` whole, as UTF-8 that Excel reads rightly.
+
+    Excel needs a byte-order mark to see UTF-8. Plain ASCII gets none, so that any program reads it.
+    """
+    text = csv_text(rows, columns)
+    write_whole(Path(path), text.encode("ascii" if text.isascii() else "utf-8-sig"))
+
+
+def csv_text(rows: Iterable[Mapping[str, Any]], columns: Sequence[str] = ()) -> str:
+    """Lay out rows, with floats rounded to six decimals and None or NaN left empty.
 
     Text that a spreadsheet would run as a formula, such as ``=1+1``, gets a leading apostrophe.
     `columns` come first, and give a table without rows its header.
     """
     rows = list(rows)
     names = list(dict.fromkeys([*columns, *(name for row in rows for name in row)]))
-    with Path(path).open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(map(_cell, names))
-        writer.writerows([_cell(row.get(name)) for name in names] for row in rows)
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(_cell, names))
+    writer.writerows([_cell(row.get(name)) for name in names] for row in rows)
+    return text.getvalue()
 
 
 def _cell(value: Any) -> Any:

@@ -3,7 +3,8 @@
 import json
 from pathlib import Path
 
-from biorepro.report._templates import render, write_text
+from biorepro._files import write_whole
+from biorepro.report._templates import render
 
 
 def write_index(folder: Path) -> None:
@@ -13,5 +14,4 @@ def write_index(folder: Path) -> None:
         for path in sorted(folder.glob("*/data.json"))
         if all(path.with_name(name).exists() for name in ("index.html", "confusion.json"))
     }
-    folder.mkdir(parents=True, exist_ok=True)
-    write_text(folder / "index.html", render("index.html", studies=studies))
+    write_whole(folder / "index.html", render("index.html", studies=studies))

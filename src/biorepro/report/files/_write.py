@@ -5,12 +5,14 @@ import re
 from pathlib import Path
 from typing import Any
 
+from biorepro._files import write_whole
 from biorepro.evaluation import Comparison, Evaluation, Row
 from biorepro.report._provenance import Provenance
-from biorepro.report._templates import render, write_text
+from biorepro.report._templates import render
 from biorepro.report.charts._figures import MAX_PER_SECTION, draw_figures
 from biorepro.report.files import _results
-from biorepro.report.files._csv import rounded, write_csv
+from biorepro.report.files._csv import csv_text, rounded, write_csv
+from biorepro.report.files._names import REPORT_FILES
 from biorepro.report.text._overview import Overview, grouped
 from biorepro.report.text._prose import answer, methods_paragraph
 
@@ -56,17 +58,17 @@ def write_report(evaluation: Evaluation, provenance: Provenance, folder: Path) -
         "results": (_results.results_table(evaluation), _results.RESULT_COLUMNS),
         "comparisons": (_results.comparisons_table(evaluation), _results.COMPARISON_COLUMNS),
         "features": (_results.features_table(evaluation), _results.FEATURE_COLUMNS),
-        "confusion": (
-            _results.confusion_table(view.headline, view.study.simulated),
-            ["actual", "predicted"],
-        ),
-        "scores": (_results.scores_table(view), ["setting", "accuracy"]),
     }
+    # DVC plots these two, and would take a byte-order mark for a part of the first column's name.
+    lines = _results.confusion_table(view.headline, view.study.simulated)
+    texts["confusion.csv"] = csv_text(lines, ["actual", "predicted"])
+    texts["scores.csv"] = csv_text(_results.scores_table(view), ["setting", "accuracy"])
 
+    texts |= {name: "" for name in REPORT_FILES if name not in texts and name != "figures"}
     (folder / "figures").mkdir(parents=True, exist_ok=True)
     _remove_old_figures(folder)
     for name, text in texts.items():
-        write_text(folder / name, text)
+        write_whole(folder / name, text)
     for name, (rows, columns) in tables.items():
         write_csv(folder / f"{name}.csv", rows, columns)
 
