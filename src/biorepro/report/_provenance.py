@@ -30,5 +30,6 @@ class Provenance:
     formula: str = ""  # of the panel that was fitted on all samples
     model: str = ""  # the hash of the model that was saved, or that was validated
     answers: list[str] = field(default_factory=list)  # the user's options, as "--drop ward"
+    bundled: bool = False  # the data is a demo's or a paper's, and not the user's own
     indexed: bool = False  # the report's folder lies beside the pages of `write_index`
     pictures: Callable[[list[str]], Mapping[str, Picture]] | None = None  # of the named samples

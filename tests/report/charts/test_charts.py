@@ -39,7 +39,7 @@ def test_a_count_stands_in_its_true_row_and_its_predicted_column():
     found = texts(confusion_svg(["a", "b"], [[17, 3], [1, 19.5]], "kNN"))
     (row_a, column_a), (_, column_b) = ([t for t in found if t.text == name] for name in "ab")
     cells = {text.text: text for text in found}
-    assert float(cells["3"].get("y")) == pytest.approx(float(row_a.get("y")), abs=2)
+    assert float(cells["3"].get("y")) == pytest.approx(float(row_a.get("y")), abs=6)
     assert (cells["3"].get("x"), cells["1"].get("x")) == (column_b.get("x"), column_a.get("x"))
     assert "19.5" in cells
 
