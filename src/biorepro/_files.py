@@ -1,8 +1,24 @@
-"""Write files whole, and name them in messages."""
+"""Write files whole, never over what someone else wrote, and name them in messages.
 
+A folder that biorepro writes results into gets a hidden receipt, with a hash of each file written.
+A file is biorepro's own, and may be replaced, only for as long as it matches the receipt.
+"""
+
+import hashlib
+import json
 import os
+import re
 import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from biorepro._errors import InputError, some
+
+RECEIPT = ".biorepro-files"
+# What file managers and a killed command leave behind.
+LITTER = re.compile(r"\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\..*\.partial")
 
 
 def write_whole(path: Path, content: bytes | str) -> None:
@@ -12,10 +28,139 @@ def write_whole(path: Path, content: bytes | str) -> None:
     try:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
         partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         partial.unlink(missing_ok=True)
 
 
+def check_file(path: Path) -> None:
+    """Refuse a path that is taken, unless by a file that is as biorepro wrote it."""
+    if path.exists() and not _matches(path, _read_receipt(path.parent).get(path.name, set())):
+        raise _would_be_lost([path])
+
+
+def write_own(path: Path, content: bytes | str) -> None:
+    """Write a result file whole. Only an unchanged earlier result is replaced."""
+    check_file(path)
+    content = content.encode() if isinstance(content, str) else content
+    _extend_receipt(path.parent, {path.name: _hash(content)})
+    write_whole(path, content)
+
+
+def check_folder(folder: Path) -> None:
+    """Refuse, before any work, a folder that is someone else's or whose results were edited."""
+    receipt = _read_receipt(folder)
+    if not receipt and files_in(folder):
+        raise InputError(f"{shown(folder)} holds other files. Choose a new or empty folder.")
+    written = [folder / name for name in receipt if (folder / name).exists()]
+    if edited := sorted(set(written) - set(own_files(folder))):
+        raise _would_be_lost(edited)
+
+
+@contextmanager
+def replacing(folder: Path) -> Iterator[Path]:
+    """Give an empty folder to write into, whose files then take the place of earlier results.
+
+    If the block fails, or a file that is not biorepro's own is in the way, nothing changes.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(".partial", ".", folder) as place:
+        fresh = Path(place)
+        yield fresh
+        hashes = _hashes(fresh, files_in(fresh))
+        earlier, targets = set(own_files(folder)), {folder / name for name in hashes}
+        if taken := sorted(path for path in targets - earlier if path.exists()):
+            raise _would_be_lost(taken)
+        _extend_receipt(folder, hashes)  # first, so that a kill leaves every file accounted for
+        for name in hashes:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (fresh / name).replace(folder / name)
+        for path in earlier - targets:
+            path.unlink()
+        write_whole(folder / RECEIPT, _receipt_lines(hashes))
+
+
+def own_files(folder: Path) -> list[Path]:
+    """List the files that biorepro wrote into a folder, and that have not changed since."""
+    receipt = _read_receipt(folder)
+    return [folder / name for name, hashes in receipt.items() if _matches(folder / name, hashes)]
+
+
+def adopt(folder: Path, files: Iterable[Path]) -> None:
+    """Put files on a folder's receipt, as they are, that biorepro is known to have written."""
+    if hashes := _hashes(folder, set(files) - set(own_files(folder))):
+        _extend_receipt(folder, hashes)
+
+
+def files_in(folder: Path) -> list[Path]:
+    """List the files at or below a path, without receipts and litter."""
+    if folder.is_file():
+        return [folder]
+    found = []
+    for path in sorted(folder.rglob("*")):
+        litter = any(LITTER.fullmatch(part) for part in path.relative_to(folder).parts)
+        if (path.is_symlink() or path.is_file()) and path.name != RECEIPT and not litter:
+            found.append(path)
+    return found
+
+
 def shown(path: Path) -> str:
     """Spell a path for a message: from the current folder, if it is inside it."""
-    return os.path.relpath(path) if path.resolve().is_relative_to(Path.cwd()) else str(path)
+    whole, here = path.resolve(), Path.cwd().resolve()
+    return str(whole.relative_to(here) if whole.is_relative_to(here) else path)
+
+
+def link_to(path: Path, start: Path) -> str:
+    """Give the link to a file from a page in the folder `start`."""
+    from urllib.parse import quote
+
+    if path.drive != start.drive:  # Windows has no relative path from one drive to another
+        return path.as_uri()
+    return quote(os.path.relpath(path, start).replace(os.sep, "/"))
+
+
+def _would_be_lost(paths: list[Path]) -> InputError:
+    return InputError(
+        f"{some(map(shown, paths))} would be overwritten, and biorepro did not write what is there "
+        "now. Move it away, or choose another place for the results."
+    )
+
+
+def _hash(content: bytes) -> str:
+    """Hash a file's content, whichever line ends git has checked it out with."""
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:20]
+
+
+def _hashes(folder: Path, files: Iterable[Path]) -> dict[str, str]:
+    return {path.relative_to(folder).as_posix(): _hash(path.read_bytes()) for path in sorted(files)}
+
+
+def _matches(path: Path, hashes: set[str]) -> bool:
+    return bool(hashes) and path.is_file() and _hash(path.read_bytes()) in hashes
+
+
+def _receipt_lines(hashes: dict[str, str]) -> str:
+    return "".join(f"{value} {json.dumps(name)}\n" for name, value in hashes.items())
+
+
+def _extend_receipt(folder: Path, hashes: dict[str, str]) -> None:
+    """Append, so that commands which write into one folder at once lose no line."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / RECEIPT).open("ab") as receipt:
+        receipt.write(_receipt_lines(hashes).encode())
+
+
+def _read_receipt(folder: Path) -> dict[str, set[str]]:
+    """Give the hashes that each file was written with. A damaged line vouches for nothing."""
+    found: dict[str, set[str]] = {}
+    if (folder / RECEIPT).is_file():
+        text = (folder / RECEIPT).read_text(encoding="ascii", errors="replace")
+        for value, quoted in re.findall(r'([0-9a-f]{20}) ("[^\n]*")\n', text):
+            try:
+                name = json.loads(quoted)
+            except ValueError:
+                continue
+            if not Path(name).anchor and ".." not in Path(name).parts:
+                found.setdefault(name, set()).add(value)
+    return found
