@@ -1,114 +1,171 @@
 """Notice new samples that are unlike anything a model was trained on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from biorepro.data import Dataset, Layout
-from biorepro.evaluation.designs._splits import outside_test_set
+from biorepro.data._dataset import Dataset, Layout
+from biorepro.evaluation.novelty._clouds import MIN_ROWS, distances, fit_clouds
+from biorepro.evaluation.novelty._ranges import MIN_UNITS, column_bounds, stray, usual_levels
 
 N_FOLDS = 5
 MAX_HELD_OUT = 5000
-BLOCK_COLUMNS = 4096
 MIN_EXCESS = 0.5  # of a feature's training range
 MIN_SHARE = 0.1
 MAX_GAPS = 0.5
-FAR = 1e6
-MIN_ROWS = 8  # to judge a column as a whole
-MAX_SHRINKING = 5
+FALSE_UNKNOWNS = 0.035  # the share of held-out ordinary cells that is called unknown
+
+# A whole batch is judged by how many of its rows do what an ordinary row does by chance.
+NEARLY_ALL = 0.75
+CHANCE_OF_LEVEL = 0.25  # of lying beyond a column's floor, or its ceiling
+CHANCE_OF_DOUBT = 0.1
+SIGNIFICANCE = 0.005
+MIN_BLANKS = 8
+FORMAT_1_SHRINKING = 5  # it has no floors, and takes this fraction of the middle for one
+
+UNKNOWN = "unknown cell: it is unlike every class that the model knows"
 
 
 @dataclass(frozen=True)
 class Envelope:
     """The region that the training samples fill, and how far held-out ones strayed from it.
 
-    A sample is marked if one feature lies far outside its range, as it does in other units, or
-    if many features lie in the tails, as they do with another stain or instrument.
+    A row of a table or a spectrum is marked if one feature lies far outside its range, or many
+    lie in the tails. A cell is marked if it is far from every class. All rows are marked if the
+    batch as a whole has shifted. Every number here is a mean over several samples, so that the
+    envelope can leave the hospital with its model.
     """
 
-    bounds: np.ndarray  # rows: minimum, 1%, lowest class median, 99%, maximum, share known
+    bounds: np.ndarray  # rows: lowest end, low tail, middle, high tail, highest end, share known
     max_excess: float
     max_share: float
     max_gaps: float
+    levels: np.ndarray | None = None  # rows: the floor and the ceiling of a batch's values
+    # Only cells have these: each class's centre and shape, and the distance of an unknown cell.
+    centres: np.ndarray | None = None
+    whiteners: np.ndarray | None = None
+    max_distance: float | None = None
 
     @classmethod
     def fit(cls, dataset: Dataset, units: np.ndarray) -> Self:
-        """Learn the ranges outside any test set, and set the limits from units held out in turn."""
-        rows = np.flatnonzero(outside_test_set(dataset, units))
-        X, fold = dataset.X, np.unique(units[rows], return_inverse=True)[1] % N_FOLDS
-        strays = [
-            _stray(X[row], bounds)
-            for k in np.unique(fold)
-            for bounds in [_bounds(dataset, rows[fold != k])]
-            for row in rows[fold == k][:: 1 + len(rows) // MAX_HELD_OUT]
-        ]
+        """Learn the region outside any test set, and set the limits from units held out in turn."""
+        from biorepro.evaluation.designs._splits import outside_test_set
+
+        X, layout = dataset.X, dataset.layout
+        rows = np.flatnonzero(outside_test_set(dataset, units) & ~np.isnan(X).all(axis=1))
+        names, unit = np.unique(units[rows], return_inverse=True)
+        folds = [(rows[unit % N_FOLDS != k], rows[unit % N_FOLDS == k]) for k in range(N_FOLDS)]
+        folds = [(kept, held) for kept, held in folds if len(kept) and len(held)] or [(rows, rows)]
+        width = round(MIN_UNITS * len(rows) / max(len(names), MIN_UNITS))
+        width = max(width, MIN_UNITS)
+        nominal = [name in layout.levels for name in layout.features]
+
+        strays = []
+        for kept, held in folds:
+            bounds = np.where(nominal, np.nan, column_bounds(X, kept, width))
+            strays += [stray(X[row], bounds) for row in held[:: 1 + len(rows) // MAX_HELD_OUT]]
         _, excess, share, gaps = np.transpose(strays)
-        bounds, y = _bounds(dataset, rows), dataset.y[rows]
-        # New samples may all be of one class, so a column is judged against its lowest class.
-        bounds[2] = np.fmin.reduce([_bounds(dataset, rows[y == c])[2] for c in np.unique(y)])
-        return cls(
+        bounds = np.where(nominal, np.nan, column_bounds(X, rows, width))
+        classes = [rows[dataset.y[rows] == label] for label in np.unique(dataset.y[rows])]
+        envelope = cls(
             bounds=bounds,
             max_excess=max(MIN_EXCESS, float(np.quantile(excess, 0.99))),
             max_share=float(np.quantile(share, 0.98)) + MIN_SHARE,
             max_gaps=max(MAX_GAPS, float(np.quantile(gaps, 0.99))),
+            levels=usual_levels(X, classes, width),
         )
+        return envelope._with_clouds(dataset, rows, folds) if dataset.kind == "images" else envelope
 
     def doubts(self, X: np.ndarray, layout: Layout) -> dict[int, str]:
-        """Say, for each row that lies outside, what is unusual about it."""
-        whole = self._column_doubt(X, layout)
+        """Say, for each row that lies outside or whose whole batch does, what is unusual."""
+        own = self._row_doubts(X, layout)
+        if shift := self._shift(X, layout, len(own)):
+            return dict.fromkeys(range(len(X)), shift)
+        return own
+
+    def shift(self, X: np.ndarray, layout: Layout) -> str | None:
+        """Say how a batch as a whole differs from the training data, if it does."""
+        return self._shift(X, layout, len(self._row_doubts(X, layout)))
+
+    def unknown(self, X: np.ndarray) -> np.ndarray:
+        """Mark the cells that are unlike every class. Other kinds of sample are never marked."""
+        if self.centres is None or self.whiteners is None:
+            return np.zeros(len(X), bool)
+        return distances(X, self.centres, self.whiteners).min(axis=1) > self.max_distance
+
+    def _with_clouds(
+        self, dataset: Dataset, rows: np.ndarray, folds: list[tuple[np.ndarray, np.ndarray]]
+    ) -> Self:
+        X, y = dataset.X, dataset.y
+
+        def classes_in(rows: np.ndarray) -> list[np.ndarray]:
+            members = (rows[y[rows] == label] for label in range(len(dataset.classes)))
+            return [rows for rows in members if len(rows) >= MIN_ROWS]
+
+        held_out = [
+            distances(X[held], *fit_clouds(X, classes)).min(axis=1)
+            for kept, held in folds
+            if (classes := classes_in(kept))
+        ]
+        if not held_out:
+            return self
+        centres, whiteners = fit_clouds(X, classes_in(rows))
+        limit = float(np.quantile(np.concatenate(held_out), 1 - FALSE_UNKNOWNS))
+        return replace(self, centres=centres, whiteners=whiteners, max_distance=limit)
+
+    def _row_doubts(self, X: np.ndarray, layout: Layout) -> dict[int, str]:
+        if self.centres is not None:
+            return dict.fromkeys(np.flatnonzero(self.unknown(X)).tolist(), UNKNOWN)
         found = {}
         for row, values in enumerate(X):
-            j, excess, share, gaps = _stray(values, self.bounds)
-            if whole:
-                found[row] = whole
-            elif gaps > self.max_gaps:
+            j, excess, share, gaps = stray(values, self.bounds)
+            if gaps > self.max_gaps:
                 found[row] = f"{gaps:.0%} of its values are missing"
             elif excess > self.max_excess:
-                span = f"{self.bounds[0, j]:.4g} to {self.bounds[4, j]:.4g}"
+                span = f"about {self.bounds[0, j]:.3g} to {self.bounds[4, j]:.3g}"
                 found[row] = f"{layout.features[j]} is {values[j]:.4g}, where training had {span}"
             elif share > self.max_share:
                 found[row] = f"{share:.0%} of its features are extreme for the training data"
         return found
 
-    def _column_doubt(self, X: np.ndarray, layout: Layout) -> str | None:
-        """Judge whole columns: a skewed marker in a larger unit stays within its training range."""
-        low, _, middle, _, _, known = self.bounds
-        if len(X) < MIN_ROWS:
-            return None
-        n_known = np.count_nonzero(~np.isnan(X), axis=0)
-        for j in np.flatnonzero((n_known == 0) & (known > 0.5)):
-            return f"{layout.features[j]} is blank in every new sample"
-        small = np.count_nonzero((X > 0) & (middle / MAX_SHRINKING > X), axis=0)
-        for j in np.flatnonzero((low >= 0) & (small >= np.maximum(0.9 * n_known, MIN_ROWS))):
-            return f"{layout.features[j]} is far below every class's median in nearly all samples"
+    def _shift(self, X: np.ndarray, layout: Layout, n_doubted: int) -> str | None:
+        if self.centres is None and (column := self._column_shift(X, layout)):
+            return column
+        if _nearly_all(n_doubted, len(X), CHANCE_OF_DOUBT, SIGNIFICANCE):
+            return (
+                f"the whole batch has shifted: {n_doubted / len(X):.0%} of it is unlike the "
+                "training data, as from another laboratory, stain or instrument"
+            )
+        return None
+
+    def _column_shift(self, X: np.ndarray, layout: Layout) -> str | None:
+        """Judge whole columns, since many values in another unit stay within the training range."""
+        low, _, middle, last, _, known = self.bounds
+        blank = np.isnan(X).all(axis=0) & (known > MAX_GAPS)
+        if len(X) >= MIN_BLANKS and blank.any():
+            return f"{layout.features[blank.argmax()]} is blank in every new sample"
+
+        floor, ceiling = (middle / FORMAT_1_SHRINKING, last) if self.levels is None else self.levels
+        positive = X > 0
+        for side, beyond in ("below", positive & (floor > X)), ("above", positive & (ceiling < X)):
+            significance = SIGNIFICANCE / X.shape[1]
+            counts = beyond.sum(axis=0), positive.sum(axis=0)
+            shifted = (low >= 0) & _nearly_all(*counts, CHANCE_OF_LEVEL, significance)
+            if shifted.any():
+                first, *others = (layout.features[j] for j in np.flatnonzero(shifted))
+                also = f", as are {len(others)} more" if others else ""
+                return (
+                    f"{first} is far {side} every class's usual level in nearly all samples"
+                    f"{also}: check the units and the source"
+                )
         return None
 
 
-def _bounds(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
-    """Give the rows of `Envelope.bounds`. A nominal column has none."""
-    layout, blocks = dataset.layout, []
-    for start in range(0, len(layout.features), BLOCK_COLUMNS):
-        ordered = np.sort(dataset.X[rows, start : start + BLOCK_COLUMNS], axis=0)  # gaps go last
-        known = np.count_nonzero(~np.isnan(ordered), axis=0)
-        last = np.maximum(known - 1, 0)
-        positions = np.outer([0, 0.01, 0.5, 0.99, 1], last).round().astype(int)
-        blocks.append(
-            np.vstack([np.take_along_axis(ordered, positions, axis=0), known / len(rows)])
-        )
-    return np.where([name in layout.levels for name in layout.features], np.nan, np.hstack(blocks))
-
-
-def _stray(values: np.ndarray, bounds: np.ndarray) -> tuple[int, float, float, float]:
-    """Give a row's furthest column, its distance in ranges, and its shares of tails and gaps."""
-    low, first, middle, last, high, _ = bounds
-    with np.errstate(all="ignore"):
-        width = np.where(high > low, high - low, np.abs(high) + 1)
-        excess = np.fmax(low - values, values - high) / width
-        # A unit that is too large squeezes values towards zero, which only logarithms show.
-        shrunk = np.log(low / values) / np.log(high / low)
-    excess = np.fmax(excess, np.where((low > 0) & (values > 0) & (high > low), shrunk, 0))
-    excess[(low >= 0) & (values < -middle)] = FAR  # such as -999 for a gap
-    tails = np.count_nonzero((first > values) | (last < values)) / len(values)
-    gaps = np.count_nonzero(np.isnan(values)) / len(values)
-    return int(excess.argmax()), float(excess.max()), tails, gaps
+def _nearly_all(
+    count: int | np.ndarray, total: int | np.ndarray, chance: float, significance: float
+) -> np.ndarray:
+    """Tell whether a count is nearly all of its total, and beyond chance by Chernoff's bound."""
+    share = np.clip(count / np.maximum(total, 1), 1e-9, 1 - 1e-9)
+    surprise = share * np.log(share / chance) + (1 - share) * np.log((1 - share) / (1 - chance))
+    return (share >= NEARLY_ALL) & (total * surprise > -np.log(significance))
