@@ -1,6 +1,12 @@
 from .auto._auto import AutoClassifier as AutoClassifier
+from .core._base import class_probabilities as class_probabilities
 from .core._columns import Columns as Columns
 from .core._columns import Encoded as Encoded
+from .core._columns import input_for as input_for
+from .core._contract import LabeledFolds as LabeledFolds
+from .core._contract import final_step as final_step
+from .core._contract import fit_with as fit_with
+from .core._contract import uses_unlabeled as uses_unlabeled
 from .core._sharing import shared_fits as shared_fits
 from .papers._one_pass import OnePassKNNClassifier as OnePassKNNClassifier
 from .papers._two_stage import TwoStageClassifier as TwoStageClassifier

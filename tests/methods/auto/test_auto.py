@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-import skops.io
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.datasets import load_breast_cancer, make_circles
@@ -112,25 +111,6 @@ def test_units_do_not_matter():
     expected = AutoClassifier(random_state=0).fit(X, y).predict_proba(X)
     found = AutoClassifier(random_state=0).fit(X * units, y).predict_proba(X * units)
     assert found == pytest.approx(expected, abs=1e-4)
-
-
-@pytest.mark.parametrize("family", _auto.FAMILIES, ids=lambda family: family.name)
-def test_every_candidate_is_saved_with_three_trusted_types(family, monkeypatch):
-    monkeypatch.setattr(_auto, "FAMILIES", (family,))
-    X, y = blobs(40)
-    table = pd.DataFrame(X).add_prefix("x").assign(site=pd.Categorical(list("abcd") * 10))
-    labels = np.array(["well", "ill"], dtype=object)[y]
-    labels[30:] = None
-    model = AutoClassifier(random_state=0).fit(table, labels)
-    saved = skops.io.dumps(model)
-    trusted = [
-        "biorepro.methods.auto._auto.AutoClassifier",
-        "biorepro.methods.core._columns.Columns",
-        "biorepro.methods.core._columns.Preparation",
-    ]
-    assert skops.io.get_untrusted_types(data=saved) == trusted
-    loaded = skops.io.loads(saved, trusted=trusted)
-    np.testing.assert_array_equal(loaded.predict_proba(table), model.predict_proba(table))
 
 
 def test_some_rows_must_be_labeled():

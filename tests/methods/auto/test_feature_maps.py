@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.distance import pdist
 from scipy.stats import skew
 
-from biorepro.methods.auto._feature_maps import Axes, apply_map, fit_kernel, fit_power, fit_scaled
+from biorepro.methods.auto._feature_maps import Axes, fit_power, fit_scaled
 from biorepro.methods.auto._linear import logits
 
 
@@ -21,9 +21,8 @@ def test_the_power_transform_straightens_only_skewed_columns():
 def test_maps_repeat_on_new_rows_what_they_did_in_the_fit(shape):
     rng = np.random.default_rng(0)
     X = rng.lognormal(size=shape)
-    power, Z = fit_power(X, rng)
-    for fitted, expected in fit_scaled(X), (power, Z), fit_kernel(power, Axes(Z), rng):
-        assert apply_map(fitted, X) == pytest.approx(expected, abs=1e-6)
+    for fitted, expected in fit_scaled(X), fit_power(X, rng):
+        assert fitted.transform(X) == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.parametrize("shape", [(30, 4), (10, 50)])

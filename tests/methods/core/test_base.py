@@ -7,8 +7,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from biorepro.methods import C45Classifier, NaiveBayesClassifier, RandomForestClassifier
-from biorepro.methods.core._base import fit_learner, learner_proba
-from biorepro.methods.core._columns import Columns
+from biorepro.methods.core._base import class_probabilities, fit_learner
+from biorepro.methods.core._columns import Columns, Encoded
 
 X, COLUMNS = np.arange(8.0).reshape(-1, 1), Columns(1)
 LEARNERS = [C45Classifier(), NaiveBayesClassifier(), LogisticRegression(), RidgeClassifier()]
@@ -19,10 +19,10 @@ LEARNERS = [C45Classifier(), NaiveBayesClassifier(), LogisticRegression(), Ridge
 def test_classes_without_rows_get_no_probability(learner, labels):
     y = np.repeat(labels, 4)
     model = fit_learner(learner, X, y, COLUMNS, 5)
-    proba = learner_proba(model, X, COLUMNS, 5)
+    proba = class_probabilities(model, Encoded(X, COLUMNS), 5)
     assert proba.argmax(axis=1).tolist() == y.tolist()
     assert not np.delete(proba, labels, axis=1).any()
-    assert learner_proba(model, X[:0], COLUMNS, 5).shape == (0, 5)
+    assert class_probabilities(model, Encoded(X[:0], COLUMNS), 5).shape == (0, 5)
 
 
 def test_a_foreign_pipeline_sees_names_and_levels():

@@ -1,17 +1,16 @@
 """Choose among a few strong, cheap classifiers, inside the training rows."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.utils import gen_batches
 
-from biorepro.methods.auto._feature_maps import Axes, apply_map, fit_kernel, fit_power, fit_scaled
+from biorepro.methods.auto._feature_maps import Axes, fit_kernel, fit_power, fit_scaled
 from biorepro.methods.auto._linear import discriminant, log_softmax, logistic, logits
-from biorepro.methods.core._base import ColumnClassifier
-from biorepro.methods.core._columns import Preparation, encode_input
-from biorepro.methods.core._inner_folds import encode_groups, inner_folds
-from biorepro.methods.core._partial_labels import encode_partial_labels
+from biorepro.methods.core._deciding import Cohort, DecidingClassifier, Learned
+from biorepro.methods.core._inner_folds import inner_folds
+from biorepro.methods.core._weights import balanced_weights
+from biorepro.methods.frozen import Kernel, Linear
 
 
 class Family(NamedTuple):
@@ -44,7 +43,7 @@ _ANCHOR = 0.25  # the part of each class's weight that stays with its true label
 _SEARCH_ROWS = 2000
 
 
-class AutoClassifier(ColumnClassifier):
+class AutoClassifier(DecidingClassifier):
     """Fit whichever of a fixed set of candidates does best in folds of the training rows.
 
     The candidates are shrinkage LDA with and without a power transform, logistic regression and
@@ -81,86 +80,68 @@ class AutoClassifier(ColumnClassifier):
     True
     """
 
-    _parameter_constraints: dict = {"random_state": ["random_state"]}
-
-    def __init__(self, *, unlabeled: Any = "auto", random_state: Any = None) -> None:
+    def __init__(
+        self,
+        *,
+        positive: Any = None,
+        specificity: float | None = None,
+        sensitivity: float | None = None,
+        unlabeled: Any = "auto",
+        random_state: Any = None,
+    ) -> None:
+        self.positive = positive
+        self.specificity = specificity
+        self.sensitivity = sensitivity
         self.unlabeled = unlabeled
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Choose a model and fit it. The inner folds keep each of the `groups` whole."""
-        self._validate_params()
-        X = encode_input(self, X, reset=True)
-        self.classes_, codes = encode_partial_labels(X, y, self.unlabeled)
-        labeled, pool = np.flatnonzero(codes >= 0), np.flatnonzero(codes < 0)
-        groups = encode_groups(groups, len(X))[labeled]
-        self.n_classes_ = len(self.classes_)
-        self.present_ = np.arange(self.n_classes_)
+    def _learn(self, cohort: Cohort, rng: np.random.Generator) -> Learned:
+        y, groups, X = cohort.y, cohort.groups, np.vstack([cohort.X, cohort.pool])
+        labeled, pool = np.arange(len(y)), np.arange(len(y), len(X))
         self.pseudo_labels_ = np.empty((0, 2), dtype=np.intp)
         self.summary_ = {"chose": "the only class"}
-        if self.n_classes_ > 1:
-            self.preparation_ = _median_preparation(X, self.columns_.n_levels)
-            self._learn(self.preparation_.transform(X), codes[labeled], groups, labeled, pool)
-        return self
-
-    def _learn(
-        self,
-        X: np.ndarray,
-        y: np.ndarray,
-        groups: np.ndarray,
-        labeled: np.ndarray,
-        pool: np.ndarray,
-    ) -> None:
-        rng = np.random.default_rng(self.random_state)
+        if self.n_classes_ == 1:
+            return Learned([], np.zeros(1), np.zeros((len(y), 1)))
         # The maps use no labels, so all rows shape them, and the inner folds share them.
         maps = {"scaled": fit_scaled(X), "power": fit_power(X, rng)}
         axes = {name: Axes(Z) for name, (_, Z) in maps.items()}
-        maps["kernel"] = fit_kernel(maps["power"][0], axes["power"], rng)
-        axes["kernel"] = Axes(maps["kernel"][1])
+        frequencies, phases, waves = fit_kernel(maps["power"][1], rng)
+        axes["kernel"] = Axes(waves)
 
         seen = _sample_by_class(y, rng)
         coordinates = {name: a.coordinates[labeled[seen]] for name, a in axes.items()}
-        family, penalty, sharpness = _choose(coordinates, y[seen], groups[seen], rng)
+        family, penalty, sharpness, scores = _choose(coordinates, y[seen], groups[seen], rng)
+        held_out = np.full((len(y), self.n_classes_), np.nan)
+        held_out[seen] = scores
 
-        rows, labels, weights = labeled, y, _balanced_weights(y, groups)
+        rows, labels, weights = labeled, y, balanced_weights(y, groups)
         if len(pool):
-            self.pseudo_labels_ = _self_train(axes, labeled, y, pool)
-            rows, labels, weights = _with_pseudo_labels(labeled, y, self.pseudo_labels_)
+            pairs = _self_train(axes, labeled, y, pool)
+            rows, labels, weights = _with_pseudo_labels(labeled, y, pairs)
+            pairs[:, 0] = np.flatnonzero(~self.labeled_)[pairs[:, 0] - len(y)]
+            self.pseudo_labels_ = pairs
         coef = family.fit(axes, rows, labels, weights, penalty)
-
-        self.map_ = maps[family.features][0]
-        self.coef_ = axes[family.features].to_columns(coef * sharpness)
-        self.coef_[-1] += np.log(_class_shares(y, groups))
+        coef = axes[family.features].to_columns(coef * sharpness)
         self.summary_ = {"chose": ("self-trained " if len(pool) else "") + family.name}
-
-    def _proba(self, X: np.ndarray) -> np.ndarray:
-        scores = [
-            logits(apply_map(self.map_, self.preparation_.transform(X[batch])), self.coef_)
-            for batch in gen_batches(len(X), 4096)
-        ]
-        return np.exp(log_softmax(np.concatenate(scores)))
-
-
-def _median_preparation(X: np.ndarray, n_levels: np.ndarray) -> Preparation:
-    """Fill numeric gaps with the median, because a skewed marker's mean is an abnormal value."""
-    preparation, gaps = Preparation.fit(X, n_levels), np.isnan(X)
-    partial = gaps.any(axis=0) & ~gaps.all(axis=0) & (n_levels == 0)
-    preparation.fill[partial] = np.nanmedian(X[:, partial], axis=0)
-    return preparation
+        if family.features == "kernel":
+            kernel = Kernel(maps["power"][0], frequencies, phases, coef[:-1])
+            return Learned([kernel], coef[-1], held_out)
+        return Learned([Linear(maps[family.features][0], coef[:-1])], coef[-1], held_out)
 
 
 def _choose(
     coordinates: dict[str, np.ndarray], y: np.ndarray, groups: np.ndarray, rng: np.random.Generator
-) -> tuple[Family, float, float]:
+) -> tuple[Family, float, float, np.ndarray]:
     """Give the winning family and penalty, and the factor that calibrates its logits."""
     candidates = [(family, penalty) for family in FAMILIES for penalty in family.penalties]
     folds = inner_folds(y, groups, rng)
     used, held = np.unique(folds[folds >= 0]), np.flatnonzero(folds >= 0)
+    held_out = np.full((len(y), y.max() + 1), np.nan)
     if len(np.unique(y[held])) < 2:
-        return *candidates[0], 1.0
+        return *candidates[0], 1.0, held_out
     weights = np.zeros((len(used), len(y)))
     for row, fold in zip(weights, used, strict=True):
-        row[folds != fold] = _balanced_weights(y[folds != fold], groups[folds != fold])
+        row[folds != fold] = balanced_weights(y[folds != fold], groups[folds != fold])
 
     scores = []
     for family in FAMILIES:
@@ -168,7 +149,7 @@ def _choose(
         coef = family.learn(T, y, weights, np.array(family.penalties))
         scores.append(logits(T, coef)[held, np.searchsorted(used, folds[held])])
     y, groups = y[held], np.unique(groups[held], return_inverse=True)[1]
-    w = _balanced_weights(y, groups)
+    w = balanced_weights(y, groups)
     sharpness, brier = _calibrate(np.concatenate(scores, axis=1).T, y, w, groups.max() + 1)
 
     # With few patients the best of a dozen is often only lucky: ask for one standard error.
@@ -176,7 +157,8 @@ def _choose(
     gains = brier[0] - brier[best]
     error = np.linalg.norm(np.bincount(groups, w * (gains - gains @ w)))
     best = best if gains @ w > error else 0
-    return *candidates[best], sharpness[best]
+    held_out[held] = np.concatenate(scores, axis=1)[:, best] * sharpness[best]
+    return *candidates[best], sharpness[best], held_out
 
 
 def _calibrate(
@@ -200,31 +182,6 @@ def _calibrate(
     factor = factors[np.argmin(losses, axis=0), np.arange(scores.shape[1])]
     proba = np.exp(log_softmax(scores * factor[:, None], axis=0))
     return factor, ((proba - truth) ** 2).sum(axis=0)
-
-
-def _shares_of_group(y: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Weigh rows so that a group counts once in each class that it has."""
-    _, cell, sizes = np.unique(groups * (y.max() + 1) + y, return_inverse=True, return_counts=True)
-    return 1 / sizes[cell]
-
-
-def _balanced_weights(y: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Give weights that sum to 1, with equal classes and equal groups within a class."""
-    weights = _shares_of_group(y, groups)
-    weights /= np.bincount(y, weights)[y]
-    return weights / weights.sum()
-
-
-def _class_shares(y: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Give the class shares, shrunk to equal ones as far as chance explains their differences.
-
-    Holding a patient out makes that class the smaller one. With raw shares, a balanced study
-    without signal would therefore score far below chance.
-    """
-    counts = np.bincount(y, _shares_of_group(y, groups))
-    chi_squared = counts.var() * len(counts) / counts.mean()
-    trust = 1 - (len(counts) - 1) / max(chi_squared, len(counts) - 1)
-    return trust * np.bincount(y) / len(y) + (1 - trust) / len(counts)
 
 
 def _sample_by_class(y: np.ndarray, rng: np.random.Generator) -> np.ndarray:

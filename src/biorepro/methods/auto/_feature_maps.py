@@ -1,29 +1,25 @@
-"""The label-free transforms behind `AutoClassifier`'s candidates.
+"""The label-free transforms behind `AutoClassifier`'s members."""
 
-A fitted map is a plain dict of arrays, so that a saved model needs no trusted type for it.
-"""
+from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import eigh
 
-FeatureMap = dict[str, np.ndarray]
+from biorepro.methods.frozen._smooth import Scale, bend
 
 _POWERS = (1.0, 0.5, 0.25, 1e-3)  # the last one is a logarithm, near enough
-_CLIP = 6.0  # standard deviations: one wild value must not decide a prediction
-_LANDMARKS = 200
+_WAVES = 200
 
 
-def fit_scaled(X: np.ndarray) -> tuple[FeatureMap, np.ndarray]:
-    """Standardise each column. Returns the map and the mapped rows, as the other maps do."""
-    mean = X.mean(axis=0)
-    Z = X - mean
-    spread = np.sqrt(np.einsum("ij,ij->j", Z, Z) / len(Z))
-    varies = spread > 1e-10 * np.abs(mean)
-    gain = np.divide(1, spread, out=np.zeros_like(spread), where=varies)
-    return {"mean": mean, "gain": gain}, _standardise(Z, gain)
+def fit_scaled(X: np.ndarray) -> tuple[Scale, np.ndarray]:
+    """Standardise each column. Returns the transform and the transformed rows."""
+    mean, spread = X.mean(axis=0), X.std(axis=0)
+    varies = spread > 1e-10 * np.abs(mean)  # more than the mean's rounding error
+    scale = Scale(mean, np.divide(1, spread, out=np.zeros_like(spread), where=varies))
+    return scale, scale.transform(X)
 
 
-def fit_power(X: np.ndarray, rng: np.random.Generator) -> tuple[FeatureMap, np.ndarray]:
+def fit_power(X: np.ndarray, rng: np.random.Generator) -> tuple[Scale, np.ndarray]:
     """Give each column the power that makes it most nearly normal, and standardise it.
 
     This is John and Draper's modulus transform, which is Box-Cox for any sign. Columns are first
@@ -41,34 +37,16 @@ def fit_power(X: np.ndarray, rng: np.random.Generator) -> tuple[FeatureMap, np.n
         - np.log(np.copysign(np.expm1(power * logs), sample).std(axis=0) / power + 1e-12)
         for power in _POWERS
     ]
-    bend = {"unit": unit, "power": np.take(_POWERS, np.argmax(likelihood, axis=0))}
-    scale, Z = fit_scaled(_bend(X, bend))
-    return bend | scale, Z
+    power = np.take(_POWERS, np.argmax(likelihood, axis=0))
+    scale, Z = fit_scaled(bend(X, unit, power))
+    return replace(scale, unit=unit, power=power), Z
 
 
-def fit_kernel(
-    base: FeatureMap, axes: "Axes", rng: np.random.Generator
-) -> tuple[FeatureMap, np.ndarray]:
-    """Follow the map `base`, whose rows gave `axes`, with a Gaussian kernel's Nystroem features."""
-    chosen = rng.permutation(len(axes.Z))[:_LANDMARKS]
-    T = axes.coordinates * axes.scale  # the same distances as in `axes.Z`, in fewer columns
-    distances = _squared_distances(T, T[chosen])
-    width = np.asarray(distances.mean() + 1e-12)
-    similarities = np.exp(np.divide(distances, -width, out=distances), out=distances)
-    values, vectors = _spectrum(similarities[chosen])
-    kernel = {"landmarks": axes.Z[chosen], "width": width, "whitening": vectors / np.sqrt(values)}
-    return base | kernel, similarities @ kernel["whitening"]
-
-
-def apply_map(feature_map: FeatureMap, X: np.ndarray) -> np.ndarray:
-    """Map new rows."""
-    if "power" in feature_map:
-        X = _bend(X, feature_map)
-    Z = _standardise(X - feature_map["mean"], feature_map["gain"])
-    if "landmarks" not in feature_map:
-        return Z
-    distances = _squared_distances(Z, feature_map["landmarks"])
-    return np.exp(distances / -feature_map["width"]) @ feature_map["whitening"]
+def fit_kernel(Z: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+    """Draw a Gaussian kernel's random Fourier features: frequencies, phases and the mapped rows."""
+    frequencies = rng.normal(size=(Z.shape[1], _WAVES)) / np.sqrt(Z.shape[1])
+    phases = rng.uniform(0, 2 * np.pi, _WAVES)
+    return frequencies, phases, np.cos(Z @ frequencies + phases)
 
 
 class Axes:
@@ -107,24 +85,3 @@ def _spectrum(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     values[-1] = max(values[-1], 1e-6)
     kept = values > 1e-9 * values[-1]
     return values[kept], vectors[:, kept]
-
-
-def _standardise(centred: np.ndarray, gain: np.ndarray) -> np.ndarray:
-    centred *= gain
-    return centred.clip(-_CLIP, _CLIP, out=centred)
-
-
-def _bend(X: np.ndarray, bend: FeatureMap) -> np.ndarray:
-    Z = np.abs(X)
-    Z /= bend["unit"]
-    np.log1p(Z, out=Z)
-    Z *= bend["power"]
-    return np.copysign(np.expm1(Z, out=Z), X, out=Z)
-
-
-def _squared_distances(A: np.ndarray, B: np.ndarray) -> np.ndarray:
-    distances = A @ B.T
-    distances *= -2
-    distances += np.einsum("ij,ij->i", A, A)[:, None]
-    distances += np.einsum("ij,ij->i", B, B)
-    return distances

@@ -9,16 +9,12 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import minimize
 
+from biorepro.methods.frozen._predictor import log_softmax
+
 
 def logits(T: np.ndarray, coef: np.ndarray) -> np.ndarray:
     """Apply coefficients of shape (r + 1, ...) to coordinates, which gives shape (n, ...)."""
     return np.tensordot(T, coef[:-1], 1) + coef[-1]
-
-
-def log_softmax(scores: np.ndarray, axis: int = -1) -> np.ndarray:
-    """Give log probabilities. SciPy's checks would cost more than the work on small arrays."""
-    scores = scores - scores.max(axis=axis, keepdims=True)
-    return scores - np.log(np.exp(scores).sum(axis=axis, keepdims=True))
 
 
 def discriminant(

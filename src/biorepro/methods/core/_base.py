@@ -15,7 +15,7 @@ from sklearn.utils.validation import (
     column_or_1d,
 )
 
-from biorepro.methods.core._columns import Columns, encode_input
+from biorepro.methods.core._columns import Columns, Encoded, encode_input, input_for
 
 
 def check_labels(X: np.ndarray, y: Any) -> np.ndarray:
@@ -45,6 +45,7 @@ class ColumnClassifier(ClassifierMixin, BaseEstimator):
     are taken out before `_fit` and get probability 0. If only one is left, neither is called.
     """
 
+    keeps_rows = False  # a model that holds training rows must not be shared
     columns_: Columns
 
     def _fit(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
@@ -136,7 +137,7 @@ def fit_learner(
     *,
     seed: int | None = None,
 ) -> Any:
-    """Fit a clone of any classifier on encoded rows. Query the result with `learner_proba`.
+    """Fit a clone of any classifier on encoded rows. Query it with `class_probabilities`.
 
     `seed` fills each `random_state` that was left at None, in nested estimators too.
     """
@@ -156,18 +157,21 @@ def fit_learner(
     return model.fit(columns.decode(X), y, **options)
 
 
-def learner_proba(model: Any, X: np.ndarray, columns: Columns, n_classes: int) -> np.ndarray:
-    """Give the (n_rows, n_classes) probabilities of a model from `fit_learner`.
+def class_probabilities(model: Any, X: Any, n_classes: int) -> np.ndarray:
+    """Give a column for each label in `range(n_classes)`, also for one that training lacked.
 
-    A model without `predict_proba` gives 1 to the class that it predicts.
+    `X` is an array, a DataFrame or `Encoded`. A model without `predict_proba` gives 1 to the class
+    that it predicts.
     """
-    if _has_fast_path(model):
-        return model.proba_encoded(X)
     proba = np.zeros((len(X), n_classes))
-    if len(X) and hasattr(model, "predict_proba"):
-        proba[:, model.classes_] = model.predict_proba(columns.decode(X))
-    elif len(X):
-        proba[np.arange(len(X)), model.predict(columns.decode(X))] = 1.0
+    if not len(X):
+        return proba
+    if isinstance(X, Encoded) and _has_fast_path(model):
+        proba[:, model.classes_] = model.proba_encoded(X.X)
+    elif hasattr(model, "predict_proba"):
+        proba[:, model.classes_] = model.predict_proba(input_for(model, X))
+    else:
+        proba[np.arange(len(X)), model.predict(input_for(model, X))] = 1.0
     return proba
 
 

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
 from biorepro._errors import some
+from biorepro.methods.frozen._predictor import expand_levels
 
 
 @dataclass
@@ -44,6 +45,14 @@ class Columns:
             if isinstance(dtype, pd.CategoricalDtype)
         }
         return cls(X.shape[1], X.columns.tolist(), levels)
+
+    @classmethod
+    def from_names(cls, names: list[str], levels: dict[str, list[str]]) -> Self:
+        """Describe columns by name. If none is nominal, they decode to a plain array."""
+        if not levels:
+            return cls(len(names))
+        by_position = {j: levels[name] for j, name in enumerate(names) if name in levels}
+        return cls(len(names), names, by_position)
 
     @property
     def n_levels(self) -> np.ndarray:
@@ -107,6 +116,13 @@ class Encoded:
 
     def __len__(self) -> int:
         return len(self.X)
+
+
+def input_for(estimator: Any, X: Any) -> Any:
+    """Give rows in a form that an estimator reads: only ours read `Encoded`."""
+    if isinstance(X, Encoded) and not type(estimator).__module__.startswith("biorepro."):
+        return X.columns.decode(X.X)
+    return X
 
 
 def _numbers(table: pd.DataFrame) -> np.ndarray:
@@ -206,13 +222,4 @@ class Preparation:
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         """Fill the gaps and expand nominal columns. Returns `X` itself if nothing changes."""
-        X = self.impute(X)
-        wide = self.n_levels > 2
-        if not wide.any():
-            return X
-        widths = np.where(wide, self.n_levels, 1)
-        starts = np.cumsum(widths) - widths
-        prepared = np.zeros((len(X), widths.sum()))
-        prepared[:, starts[~wide]] = X[:, ~wide]
-        np.put_along_axis(prepared, starts[wide] + X[:, wide].astype(np.intp), 1.0, axis=1)
-        return prepared
+        return expand_levels(self.impute(X), self.n_levels)

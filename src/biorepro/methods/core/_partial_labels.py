@@ -4,9 +4,24 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_consistent_length, column_or_1d
 
-from biorepro.methods.core._base import encode_labels
+from biorepro.methods.core._base import ColumnClassifier, encode_labels
+
+
+class PartlyLabeledClassifier(ColumnClassifier):
+    """A classifier whose target may have unlabeled rows, marked by its parameter `unlabeled`."""
+
+    unlabeled: Any
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Give the accuracy on the rows that have a label."""
+        predicted = self.predict(X)
+        given, labels = split_labels(y, self.unlabeled, self.classes_)
+        check_consistent_length(predicted, given, sample_weight)
+        weights = None if sample_weight is None else np.asarray(sample_weight)[given]
+        return accuracy_score(labels, predicted[given], sample_weight=weights)
 
 
 def encode_partial_labels(X: np.ndarray, y: Any, marker: Any) -> tuple[np.ndarray, np.ndarray]:

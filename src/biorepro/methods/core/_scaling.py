@@ -65,3 +65,9 @@ class RowSpace:
         for factor in self.factors:
             Z = Z @ factor
         return Z
+
+    def to_columns(self, slopes: np.ndarray) -> np.ndarray:
+        """Rewrite slopes on the coordinates as slopes on the standardised columns."""
+        for factor in reversed(self.factors):
+            slopes = factor @ slopes
+        return slopes

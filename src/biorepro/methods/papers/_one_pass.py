@@ -66,6 +66,8 @@ class OnePassKNNClassifier(ColumnClassifier):
     ['b']
     """
 
+    keeps_rows = True  # a cluster may have one member
+    __metadata_request__fit = {"groups": True}
     _parameter_constraints: dict = {
         "threshold": [Interval(Real, -1, 1, closed="both"), None],
         "n_neighbors": [Interval(Integral, 1, None, closed="left")],

@@ -9,8 +9,13 @@ from sklearn.utils._param_validation import HasMethods, Interval
 from sklearn.utils.validation import check_is_fitted
 
 from biorepro._errors import some
-from biorepro.methods.core._base import ColumnClassifier, encode_labels, fit_learner, learner_proba
-from biorepro.methods.core._columns import encode_input
+from biorepro.methods.core._base import (
+    ColumnClassifier,
+    class_probabilities,
+    encode_labels,
+    fit_learner,
+)
+from biorepro.methods.core._columns import Encoded, encode_input
 from biorepro.methods.core._sharing import shared
 from biorepro.methods.papers._smote import oversample
 from biorepro.methods.weka._naive_bayes import NaiveBayesClassifier
@@ -49,8 +54,8 @@ class StageClassifier(ColumnClassifier):
         return clone(self.selector).fit(self.columns_.decode(X), y).get_support(indices=True)
 
     def _proba(self, X: np.ndarray) -> np.ndarray:
-        columns = self.columns_.take(self.features_)
-        return learner_proba(self.estimator_, X[:, self.features_], columns, self.n_classes_)
+        selected = Encoded(X[:, self.features_], self.columns_.take(self.features_))
+        return class_probabilities(self.estimator_, selected, self.n_classes_)
 
 
 class TwoStageClassifier(ColumnClassifier):

@@ -8,14 +8,12 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.metrics import accuracy_score
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import HasMethods, Interval
-from sklearn.utils.validation import check_consistent_length
 
-from biorepro.methods.core._base import ColumnClassifier, fit_learner, learner_proba
-from biorepro.methods.core._columns import Columns, encode_input
-from biorepro.methods.core._partial_labels import encode_partial_labels, split_labels
+from biorepro.methods.core._base import class_probabilities, fit_learner
+from biorepro.methods.core._columns import Columns, Encoded, encode_input
+from biorepro.methods.core._partial_labels import PartlyLabeledClassifier, encode_partial_labels
 from biorepro.methods.core._sharing import shared
 
 LEARNER = [HasMethods(["fit", "predict"]), None]
@@ -88,7 +86,8 @@ class Member:
 
     def proba(self, rows: np.ndarray) -> np.ndarray:
         """Give the class probabilities of some rows of the task."""
-        return learner_proba(self.model, self.task.X[rows], self.task.columns, self.task.n_classes)
+        asked = Encoded(self.task.X[rows], self.task.columns)
+        return class_probabilities(self.model, asked, self.task.n_classes)
 
     @cached_property
     def on_labeled(self) -> np.ndarray:
@@ -136,7 +135,7 @@ def learner_or_default(estimator: Any) -> Any:
     return KNNClassifier(n_neighbors=3)
 
 
-class SelfLabelledClassifier(ColumnClassifier):
+class SelfLabelledClassifier(PartlyLabeledClassifier):
     """A classifier that also learns from unlabeled rows, by giving them labels itself.
 
     A subclass writes `_learn(task)` and `_combine(probas)`.
@@ -148,7 +147,6 @@ class SelfLabelledClassifier(ColumnClassifier):
     }
     _unused_in_learning = ["unlabeled"]  # fits that differ only in these parameters are shared
 
-    unlabeled: Any
     random_state: Any
     estimators_: list[Any]
     pseudo_labels_: np.ndarray
@@ -163,7 +161,8 @@ class SelfLabelledClassifier(ColumnClassifier):
         return probas.mean(axis=0)
 
     def _ask_members(self, X: np.ndarray) -> list[np.ndarray]:
-        return [learner_proba(m, X, self.columns_, self.n_classes_) for m in self.estimators_]
+        rows = Encoded(X, self.columns_)
+        return [class_probabilities(m, rows, self.n_classes_) for m in self.estimators_]
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from labeled and unlabeled rows. See the parameter `unlabeled`."""
@@ -196,14 +195,6 @@ class SelfLabelledClassifier(ColumnClassifier):
         members = self.estimators_
         _, probas = shared((id(members), X), lambda: (members, np.stack(self._ask_members(X))))
         return self._combine(probas)
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Give the accuracy on the rows that have a label."""
-        predicted = self.predict(X)
-        given, labels = split_labels(y, self.unlabeled, self.classes_)
-        check_consistent_length(predicted, given, sample_weight)
-        weights = None if sample_weight is None else np.asarray(sample_weight)[given]
-        return accuracy_score(labels, predicted[given], sample_weight=weights)
 
 
 def learned(models: list[Any], sets: list[np.ndarray], n_iter: int) -> dict[str, Any]:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
-from biorepro.methods.core._base import learner_proba
-from biorepro.methods.core._columns import Columns, Preparation
+from biorepro.methods.core._base import class_probabilities
+from biorepro.methods.core._columns import Columns, Encoded, Preparation
 from biorepro.methods.self_labelled._base import (
     COMMITTEE,
     COUNT,
@@ -138,7 +138,8 @@ class CoForestClassifier(SelfLabelledClassifier):
 
     def _ask_members(self, X: np.ndarray) -> list[np.ndarray]:
         X = self.preparation_.transform(X)
-        return [learner_proba(m, X, Columns(X.shape[1]), self.n_classes_) for m in self.estimators_]
+        rows = Encoded(X, Columns(X.shape[1]))
+        return [class_probabilities(m, rows, self.n_classes_) for m in self.estimators_]
 
     def _combine(self, probas: np.ndarray) -> np.ndarray:
         return majority_proba(probas)

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from biorepro.methods.core._base import learner_proba
+from biorepro.methods.core._base import class_probabilities
+from biorepro.methods.core._columns import Encoded
 from biorepro.methods.self_labelled._base import (
     COUNT,
     LEARNER,
@@ -112,9 +113,10 @@ class CoTrainingClassifier(SelfLabelledClassifier):
         return views
 
     def _ask_members(self, X: np.ndarray) -> list[np.ndarray]:
+        halves = [Encoded(X.take(view, axis=1), self.columns_.take(view)) for view in self.views_]
         return [
-            learner_proba(model, X.take(view, axis=1), self.columns_.take(view), self.n_classes_)
-            for model, view in zip(self.estimators_, self.views_, strict=True)
+            class_probabilities(model, half, self.n_classes_)
+            for model, half in zip(self.estimators_, halves, strict=True)
         ]
 
 

@@ -34,6 +34,7 @@ class KNNClassifier(ColumnClassifier):
     ['a', 'b']
     """
 
+    keeps_rows = True
     _parameter_constraints = {"n_neighbors": [Interval(Integral, 1, None, closed="left")]}
 
     def __init__(self, *, n_neighbors: int = 1) -> None:

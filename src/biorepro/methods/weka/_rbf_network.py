@@ -41,6 +41,7 @@ class RBFNetworkClassifier(ColumnClassifier):
     ['a', 'b', 'a']
     """
 
+    keeps_rows = True  # a cluster may have one member
     _parameter_constraints = {
         "n_clusters": [Interval(Integral, 1, None, closed="left")],
         "min_deviation": [Interval(Real, 0, None, closed="neither")],

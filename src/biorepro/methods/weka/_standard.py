@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy.linalg import LinAlgWarning
+from scipy.special import expit, softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils._param_validation import Interval
@@ -25,7 +26,7 @@ class _Prepared(ColumnClassifier):
         raise NotImplementedError
 
     def _inputs(self, X: np.ndarray) -> np.ndarray:
-        return X
+        raise NotImplementedError
 
     def _fit(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
         self.preparation_ = Preparation.fit(X, self.columns_.n_levels, weights)
@@ -35,7 +36,7 @@ class _Prepared(ColumnClassifier):
         return self.model_.predict_proba(self._inputs(self.preparation_.transform(X)))
 
 
-class LogisticClassifier(_Prepared, WeightedClassifier):
+class LogisticClassifier(WeightedClassifier):
     """Multinomial logistic regression on standardised columns, as Weka's Logistic.
 
     Parameters
@@ -56,20 +57,27 @@ class LogisticClassifier(_Prepared, WeightedClassifier):
     def __init__(self, *, ridge: float = 1e-8) -> None:
         self.ridge = ridge
 
-    def _train(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Any:
+    def _fit(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
         from sklearn.linear_model import LogisticRegression
 
-        self.space_, Z = RowSpace.fit_transform(X, weights)
+        self.preparation_ = Preparation.fit(X, self.columns_.n_levels, weights)
+        space, Z = RowSpace.fit_transform(self.preparation_.transform(X), weights)
         # Newton's method takes few steps, but each costs the cube of the number of slopes.
         solver = "newton-cholesky" if Z.shape[1] * self.n_classes_ <= 400 else "lbfgs"
         model = LogisticRegression(C=0.5 / self.ridge, solver=solver, tol=1e-7, max_iter=1000)
-        return _fit_quietly(model, Z, y, weights)
+        _fit_quietly(model, Z, y, weights)
+        self.standardiser_ = space.standardiser
+        self.slopes_, self.intercept_ = space.to_columns(model.coef_.T), model.intercept_
 
-    def _inputs(self, X: np.ndarray) -> np.ndarray:
-        return self.space_.transform(X)
+    def _proba(self, X: np.ndarray) -> np.ndarray:
+        Z = self.standardiser_.transform(self.preparation_.transform(X))
+        scores = Z @ self.slopes_ + self.intercept_
+        if self.n_classes_ == 2:
+            return np.column_stack([1 - expit(scores), expit(scores)])
+        return softmax(scores, axis=1)
 
 
-class _CountingNB(_Prepared, WeightedClassifier):
+class _CountingNB(WeightedClassifier):
     """Naive Bayes that reads each value as a count."""
 
     _parameter_constraints = {"alpha": [_POSITIVE]}
@@ -77,8 +85,19 @@ class _CountingNB(_Prepared, WeightedClassifier):
     def __init__(self, *, alpha: float = 1.0) -> None:
         self.alpha = alpha
 
-    def _inputs(self, X: np.ndarray) -> np.ndarray:
-        return np.maximum(X, 0)
+    def _train(self, counts: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[Any, Any]:
+        """Give the slopes and the intercepts of the classes' scores."""
+        raise NotImplementedError
+
+    def _fit(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
+        self.preparation_ = Preparation.fit(X, self.columns_.n_levels, weights)
+        self.slopes_, self.intercept_ = self._train(self._counts(X), y, weights)
+
+    def _counts(self, X: np.ndarray) -> np.ndarray:
+        return np.maximum(self.preparation_.transform(X), 0)
+
+    def _proba(self, X: np.ndarray) -> np.ndarray:
+        return softmax(self._counts(X) @ self.slopes_ + self.intercept_, axis=1)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -100,12 +119,12 @@ class MultinomialNBClassifier(_CountingNB):
     ['a']
     """
 
-    def _train(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Any:
+    def _train(self, counts: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[Any, Any]:
         from sklearn.naive_bayes import MultinomialNB
 
-        counts = np.bincount(y, weights) + 1
-        model = MultinomialNB(alpha=self.alpha, class_prior=counts / counts.sum())
-        return model.fit(self._inputs(X), y, weights)
+        sizes = np.bincount(y, weights) + 1
+        model = MultinomialNB(alpha=self.alpha).fit(counts, y, weights)
+        return model.feature_log_prob_.T, np.log(sizes / sizes.sum())
 
 
 class ComplementNBClassifier(_CountingNB):
@@ -122,10 +141,11 @@ class ComplementNBClassifier(_CountingNB):
     ['a']
     """
 
-    def _train(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Any:
+    def _train(self, counts: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[Any, Any]:
         from sklearn.naive_bayes import ComplementNB
 
-        return ComplementNB(alpha=self.alpha).fit(self._inputs(X), y, weights)
+        model = ComplementNB(alpha=self.alpha).fit(counts, y, weights)
+        return model.feature_log_prob_.T, np.zeros(self.n_classes_)
 
 
 class RandomForestClassifier(_Prepared):
@@ -189,6 +209,7 @@ class MultilayerPerceptronClassifier(_Prepared):
     ['a', 'b']
     """
 
+    keeps_rows = True  # those of a wide table, in `space_`
     _parameter_constraints = {
         "n_hidden": [_COUNT, None],
         "alpha": [Interval(Real, 0, None, closed="left")],

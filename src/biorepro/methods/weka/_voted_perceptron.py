@@ -40,6 +40,7 @@ class VotedPerceptronClassifier(ColumnClassifier):
     ['a', 'b']
     """
 
+    keeps_rows = True  # one perceptron differs from the next by a row
     _parameter_constraints = {
         "max_mistakes": [Interval(Integral, 1, None, closed="left")],
         "shuffle": ["boolean"],

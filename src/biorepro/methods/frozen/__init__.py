@@ -1,0 +1,10 @@
+"""What `auto` and `panel` learn, as plain arrays that predict with NumPy alone.
+
+The names of these classes and of their fields are part of the model file's format.
+"""
+
+from biorepro.methods.frozen._forest import Forest
+from biorepro.methods.frozen._predictor import Predictor, Rule
+from biorepro.methods.frozen._smooth import Kernel, Linear, Scale
+
+__all__ = ["Forest", "Kernel", "Linear", "Predictor", "Rule", "Scale"]
