@@ -1,5 +1,6 @@
 from ._provenance import Provenance as Provenance
 from .charts._charts import confusion_svg as confusion_svg
+from .files._csv import csv_bytes as csv_bytes
 from .files._csv import write_csv as write_csv
 from .files._gallery import write_gallery as write_gallery
 from .files._index import write_index as write_index

@@ -32,12 +32,17 @@ def rounded(value: Any) -> Any:
 
 
 def write_csv(path: Path, rows: Iterable[Mapping[str, Any]], columns: Sequence[str] = ()) -> None:
-    """Write the table of `csv_text` whole, as UTF-8 that Excel reads rightly.
+    """Write the table of `csv_bytes` whole."""
+    write_whole(Path(path), csv_bytes(rows, columns))
+
+
+def csv_bytes(rows: Iterable[Mapping[str, Any]], columns: Sequence[str] = ()) -> bytes:
+    """Encode the table of `csv_text` as UTF-8 that Excel reads rightly.
 
     Excel needs a byte-order mark to see UTF-8. Plain ASCII gets none, so that any program reads it.
     """
     text = csv_text(rows, columns)
-    write_whole(Path(path), text.encode("ascii" if text.isascii() else "utf-8-sig"))
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
 
 def csv_text(rows: Iterable[Mapping[str, Any]], columns: Sequence[str] = ()) -> str:
