@@ -22,6 +22,7 @@ from biorepro.data.folders import _listing as listing
 from biorepro.data.folders import _sample_sheet as sheets
 from biorepro.data.folders._files import FolderFiles, Measured
 from biorepro.data.folders._listing import folder_at, is_unlabeled, list_files, note_files
+from biorepro.data.folders._roles import ROLES, infer_roles
 from biorepro.data.tables._grid import read_grid
 
 
@@ -67,7 +68,12 @@ class FolderSource(FolderFiles):
                 f"--{given[0]} is for tables, and {path} holds {cls.kind}. Leave it out."
             )
         path, test = cls._descend(path, hints)
-        source = cls(path=record_path(path, base), exclude=list(hints.exclude), test=test)
+        source = cls(
+            path=record_path(path, base),
+            exclude=list(hints.exclude),
+            class_names=dict(hints.class_names),
+            test=test,
+        )
         sheet = Path(hints.sheet) if hints.sheet else cls._find_sheet(path)
         if sheet:
             source.sheet = record_path(sheet if sheet.exists() else path / sheet, base)
@@ -85,9 +91,9 @@ class FolderSource(FolderFiles):
                 "Give one with --sheet, or leave out --label, --group and --batch."
             )
         if source.label:
-            source.folders = listing.infer_roles(list(labels), list(labels.values()))
+            source.folders = infer_roles(list(labels), list(labels.values()))
         elif any("/" in name for name in names):
-            source.folders = listing.infer_roles([name for name in names if "/" in name])
+            source.folders = infer_roles([name for name in names if "/" in name])
 
         entries, _ = source.entries(base)
         if not any(entry.patient for entry in entries):
@@ -132,22 +138,18 @@ class FolderSource(FolderFiles):
             names=[entry.name for entry in entries],
             layout=measured.layout,
             groups=groups if grouped else None,
-            batches={c: unify([entry.batches.get(c, "") for entry in entries]) for c in columns},
+            batches={c: unify([entry.batches.get(c, "") for entry in entries]) for c in columns}
+            | measured.batches,
+            quality=measured.quality,
             test=[entry.test for entry in entries] if self.test else None,
             notes=notes + labels.notes + dropped + measured.notes,
             description=measured.description,
         )
 
-    def read_new(self, path: Path, layout: Layout, *, n_jobs: int = 1) -> Samples:
-        if not path.exists():
-            raise InputError(f"There is no file or folder {path}.")
-        if path.is_dir():
-            folder, found = path, list_files(path)
-            tables = sheets.find_sheets(path, found, sheets.FileIndex(self._own(found)))
-        else:
-            folder, found, tables = path.parent, [path.name], []
-        names, notes = self._choose(path, [name for name in found if name not in tables])
-        notes += note_files(tables, "a sample sheet is not needed to predict")
+    def read_new(
+        self, path: Path, layout: Layout, *, sheet: str | None = None, n_jobs: int = 1
+    ) -> Samples:
+        folder, names, notes = self._list_new(path)
         measured = self.measure([folder / name for name in names], names, layout, n_jobs)
         X = np.full((len(names), len(layout.features)), np.nan)
         X[_readable(path, names, measured)[0]] = measured.X
@@ -158,6 +160,19 @@ class FolderSource(FolderFiles):
             doubts=measured.doubts,
             unreadable=measured.unreadable,
         )
+
+    def _list_new(self, path: Path) -> tuple[Path, list[str], list[Note]]:
+        """Give the folder of some new files, their names, and notes on those left out."""
+        if not path.exists():
+            raise InputError(f"There is no file or folder {path}.")
+        if path.is_dir():
+            folder, found = path, list_files(path)
+            tables = sheets.find_sheets(path, found, sheets.FileIndex(self._own(found)))
+        else:
+            folder, found, tables = path.parent, [path.name], []
+        names, notes = self._choose(path, [name for name in found if name not in tables])
+        notes += note_files(tables, "a sample sheet is not needed to predict")
+        return folder, names, notes
 
     def entries(self, base: Path) -> tuple[list[Entry], list[Note]]:
         """Describe the study's files, without opening them, and note those that are left out."""
@@ -171,10 +186,8 @@ class FolderSource(FolderFiles):
         return entries, notes
 
     def _check(self) -> None:
-        if unknown := [role for role in self.folders if role not in listing.ROLES]:
-            raise InputError(
-                f'folders cannot be "{unknown[0]}". {suggest(unknown[0], listing.ROLES)}'
-            )
+        if unknown := [role for role in self.folders if role not in ROLES]:
+            raise InputError(f'folders cannot be "{unknown[0]}". {suggest(unknown[0], ROLES)}')
         if self.sheet and not self.file:
             raise InputError(f"Set `file` to the column of {self.sheet} that names the files.")
         if not self.sheet and (self.label or self.group or self.batch):
