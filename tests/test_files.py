@@ -36,6 +36,13 @@ def test_new_results_take_the_place_of_old_ones_and_other_files_stay(tmp_path):
     assert contents(tmp_path) == {"page": "2", "notes": "mine"}
 
 
+def test_a_file_written_by_itself_outlives_the_results_beside_it(tmp_path):
+    publish(tmp_path, page="1")
+    write_own(tmp_path / "predictions", "kept")
+    publish(tmp_path, page="2")
+    assert contents(tmp_path) == {"page": "2", "predictions": "kept"}
+
+
 def test_an_edited_result_stops_the_whole_replacement(tmp_path):
     publish(tmp_path, a="1", b="1")
     (tmp_path / "b").write_text("mine")

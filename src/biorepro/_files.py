@@ -16,7 +16,8 @@ from tempfile import TemporaryDirectory
 
 from biorepro._errors import InputError, some
 
-RECEIPT = ".biorepro-files"
+RECEIPT = ".biorepro-folder"  # for a set of results, which is replaced as a whole
+SINGLES = ".biorepro-files"  # for files that were written one by one, and outlive such a set
 # What file managers and a killed command leave behind.
 LITTER = re.compile(r"\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\..*\.partial")
 
@@ -34,9 +35,16 @@ def write_whole(path: Path, content: bytes | str) -> None:
         partial.unlink(missing_ok=True)
 
 
+def is_own(path: Path) -> bool:
+    """Tell whether a file is as `write_own` left it."""
+    return _matches(path, _read_receipt(path.with_name(SINGLES)).get(path.name, set()))
+
+
 def check_file(path: Path) -> None:
     """Refuse a path that is taken, unless by a file that is as biorepro wrote it."""
-    if path.exists() and not _matches(path, _read_receipt(path.parent).get(path.name, set())):
+    if path.is_dir():
+        raise InputError(f"{shown(path)} is a folder. Give the name of a file.")
+    if path.exists() and not is_own(path):
         raise _would_be_lost([path])
 
 
@@ -44,13 +52,13 @@ def write_own(path: Path, content: bytes | str) -> None:
     """Write a result file whole. Only an unchanged earlier result is replaced."""
     check_file(path)
     content = content.encode() if isinstance(content, str) else content
-    _extend_receipt(path.parent, {path.name: _hash(content)})
+    _extend_receipt(path.with_name(SINGLES), {path.name: text_hash(content)})
     write_whole(path, content)
 
 
 def check_folder(folder: Path) -> None:
     """Refuse, before any work, a folder that is someone else's or whose results were edited."""
-    receipt = _read_receipt(folder)
+    receipt = _read_receipt(folder / RECEIPT)
     if not receipt and files_in(folder):
         raise InputError(f"{shown(folder)} holds other files. Choose a new or empty folder.")
     written = [folder / name for name in receipt if (folder / name).exists()]
@@ -72,7 +80,7 @@ def replacing(folder: Path) -> Iterator[Path]:
         earlier, targets = set(own_files(folder)), {folder / name for name in hashes}
         if taken := sorted(path for path in targets - earlier if path.exists()):
             raise _would_be_lost(taken)
-        _extend_receipt(folder, hashes)  # first, so that a kill leaves every file accounted for
+        _extend_receipt(folder / RECEIPT, hashes)  # first, so that a kill disowns no file
         for name in hashes:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (fresh / name).replace(folder / name)
@@ -83,14 +91,14 @@ def replacing(folder: Path) -> Iterator[Path]:
 
 def own_files(folder: Path) -> list[Path]:
     """List the files that biorepro wrote into a folder, and that have not changed since."""
-    receipt = _read_receipt(folder)
+    receipt = _read_receipt(folder / RECEIPT)
     return [folder / name for name, hashes in receipt.items() if _matches(folder / name, hashes)]
 
 
 def adopt(folder: Path, files: Iterable[Path]) -> None:
     """Put files on a folder's receipt, as they are, that biorepro is known to have written."""
     if hashes := _hashes(folder, set(files) - set(own_files(folder))):
-        _extend_receipt(folder, hashes)
+        _extend_receipt(folder / RECEIPT, hashes)
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -100,9 +108,18 @@ def files_in(folder: Path) -> list[Path]:
     found = []
     for path in sorted(folder.rglob("*")):
         litter = any(LITTER.fullmatch(part) for part in path.relative_to(folder).parts)
-        if (path.is_symlink() or path.is_file()) and path.name != RECEIPT and not litter:
+        if (
+            (path.is_symlink() or path.is_file())
+            and path.name not in (RECEIPT, SINGLES)
+            and not litter
+        ):
             found.append(path)
     return found
+
+
+def text_hash(content: bytes) -> str:
+    """Hash a file's content, whichever line ends git has checked it out with."""
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:20]
 
 
 def shown(path: Path) -> str:
@@ -127,35 +144,32 @@ def _would_be_lost(paths: list[Path]) -> InputError:
     )
 
 
-def _hash(content: bytes) -> str:
-    """Hash a file's content, whichever line ends git has checked it out with."""
-    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:20]
-
-
 def _hashes(folder: Path, files: Iterable[Path]) -> dict[str, str]:
-    return {path.relative_to(folder).as_posix(): _hash(path.read_bytes()) for path in sorted(files)}
+    return {
+        path.relative_to(folder).as_posix(): text_hash(path.read_bytes()) for path in sorted(files)
+    }
 
 
 def _matches(path: Path, hashes: set[str]) -> bool:
-    return bool(hashes) and path.is_file() and _hash(path.read_bytes()) in hashes
+    return bool(hashes) and path.is_file() and text_hash(path.read_bytes()) in hashes
 
 
 def _receipt_lines(hashes: dict[str, str]) -> str:
     return "".join(f"{value} {json.dumps(name)}\n" for name, value in hashes.items())
 
 
-def _extend_receipt(folder: Path, hashes: dict[str, str]) -> None:
+def _extend_receipt(receipt: Path, hashes: dict[str, str]) -> None:
     """Append, so that commands which write into one folder at once lose no line."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with (folder / RECEIPT).open("ab") as receipt:
-        receipt.write(_receipt_lines(hashes).encode())
+    receipt.parent.mkdir(parents=True, exist_ok=True)
+    with receipt.open("ab") as stream:
+        stream.write(_receipt_lines(hashes).encode())
 
 
-def _read_receipt(folder: Path) -> dict[str, set[str]]:
+def _read_receipt(receipt: Path) -> dict[str, set[str]]:
     """Give the hashes that each file was written with. A damaged line vouches for nothing."""
     found: dict[str, set[str]] = {}
-    if (folder / RECEIPT).is_file():
-        text = (folder / RECEIPT).read_text(encoding="ascii", errors="replace")
+    if receipt.is_file():
+        text = receipt.read_text(encoding="ascii", errors="replace")
         for value, quoted in re.findall(r'([0-9a-f]{20}) ("[^\n]*")\n', text):
             try:
                 name = json.loads(quoted)

@@ -33,6 +33,12 @@ class Workspace:
         return here if here.exists() else self.root / "params.yaml"
 
     @property
+    def pipelines(self) -> list[Path]:
+        """The folders that hold a pipeline: the root, and in a checkout that of the papers."""
+        others = sorted(path.parent for path in self.root.glob("pipelines/*/params.yaml"))
+        return [self.root, *others]
+
+    @property
     def cache(self) -> Path:
         """Work that can always be done again: data sets, trials and digests."""
         return self.root / self.cache_name

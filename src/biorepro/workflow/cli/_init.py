@@ -1,53 +1,39 @@
-"""`biorepro init`: a workspace, away from the checkout."""
+"""`biorepro init`: make a workspace away from the checkout, or bring one up to date."""
 
 from pathlib import Path
 
-import yaml
-from dulwich.errors import NotGitRepository
-from dulwich.repo import Repo
-from dvc.config import Config
-
-from biorepro._digests import PACKAGE
-from biorepro._files import shown, write_whole
-
-# A wheel carries these files of the repository in its own folder: see pyproject.toml.
-TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
-FILES = (
-    "conf/**/*.yaml",
-    "dvc.yaml",
-    "params.yaml",
-    ".dvcignore",
-    ".gitignore",
-    ".dvc/config",
-    ".dvc/.gitignore",
-)
+from biorepro._errors import InputError, some
+from biorepro._files import shown
+from biorepro.workflow._workspace import Workspace
+from biorepro.workflow.upkeep._git import start_repository
+from biorepro.workflow.upkeep._studies import keep_studies_out_of_git
+from biorepro.workflow.upkeep._template import copy_template
 
 
 def init(folder: Path) -> None:
-    """Copy the pipeline and the bundled studies into a folder. Files that are there stay."""
-    files = {
-        path.relative_to(TEMPLATE): path.read_bytes()
-        for name in FILES
-        for path in TEMPLATE.glob(name)
-    }
-    # A checkout may also hold its owner's studies, which have no `fetch` block.
-    for path in [path for path in files if path.parent.name == "study"]:
-        if "fetch" not in yaml.safe_load(files[path]):
-            del files[path]
-            params = Path("params.yaml")
-            files[params] = files[params].replace(f"  - {path.stem}\n".encode(), b"")
-    for path, content in files.items():
-        target = folder / path
-        if not target.exists():
-            write_whole(target, content)
-        elif path.name == ".gitignore":  # patients' data must stay out of git
-            if not set(content.splitlines()) <= set((own := target.read_bytes()).splitlines()):
-                write_whole(target, own + b"\n" + content)
-        elif path.name == "config":
-            with Config(str(target.parent)).edit() as config:
-                config["core"] = {"analytics": False, "check_update": False} | config["core"]
-    try:
-        Repo.discover(str(folder)).close()
-    except NotGitRepository:
-        Repo.init(str(folder)).close()  # DVC needs one
+    """Copy the pipeline and the bundled studies into a folder. What a user wrote there stays."""
+    pipeline = folder / "dvc.yaml"
+    if pipeline.is_file() and b"biorepro" not in pipeline.read_bytes():
+        raise InputError(
+            f"{shown(pipeline)} is another pipeline. Give biorepro a folder of its own, as "
+            f"`biorepro init {shown(folder / 'studies')}`."
+        )
+    had_dvc = (folder / ".dvc" / "config").exists()
+    start_repository(folder)
+    updated, edited = copy_template(folder)
+    if had_dvc:
+        _keep_dvc_offline(folder)
+    workspace = Workspace(folder.resolve())
+    keep_studies_out_of_git(workspace)
+    if updated:
+        print(f"Brought up to date: {some(updated)}.")
+    if edited:
+        print(f"Left as you edited it: {some(edited)}. For biorepro's own, delete it and rerun.")
     print(f"The workspace is in {shown(folder)}. There, run `dvc repro` or `biorepro add`.")
+
+
+def _keep_dvc_offline(folder: Path) -> None:
+    from dvc.config import Config
+
+    with Config(str(folder / ".dvc")).edit() as config:
+        config["core"] = {"analytics": False, "check_update": False} | config["core"]

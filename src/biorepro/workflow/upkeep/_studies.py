@@ -1,0 +1,108 @@
+"""Bring a study into a workspace, and list or unlist it in params.yaml."""
+
+import io
+import re
+from pathlib import Path
+
+import yaml
+
+from biorepro._errors import InputError, some
+from biorepro._files import files_in, shown, write_whole
+from biorepro.workflow._workspace import Workspace
+from biorepro.workflow.upkeep._git import keep_out_of_git
+from biorepro.workflow.upkeep._outputs import check_data_place, output_folders, own_outputs
+
+# The keys of a `data` block that can name a file or folder. `sheet` may also name a worksheet.
+PATH_KEYS, SHEET_KEYS = ("path", "test", "test_path"), ("sheet", "test_sheet")
+YAML_VALUES = r"true|false|null|yes|no|on|off|inf|nan|y|n"
+WINDOWS_DEVICES = r"con|prn|aux|nul|com\d|lpt\d"  # no file or folder can have these names there
+
+
+def check_new_study(workspace: Workspace, name: str, data: list[Path]) -> None:
+    """Refuse a name, or a place for the data, that would cost the user a file."""
+    reserved = re.fullmatch(f"{YAML_VALUES}|{WINDOWS_DEVICES}", name, re.IGNORECASE)
+    if reserved or not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,59}", name):
+        raise InputError(
+            f'"{name}" cannot name a study. Start with a letter, use letters, digits, _ and -, and '
+            "avoid words that YAML or Windows reserve, such as no, null and con."
+        )
+    if name.lower() in map(str.lower, workspace.options("study")):
+        raise InputError(
+            f'Study "{name}" exists, and is never overwritten. Edit conf/study/{name}.yaml, run '
+            f"`biorepro remove {name}`, or choose another name."
+        )
+    check_data_place(workspace, name, data)
+    present = {path for folder in output_folders(workspace, name) for path in files_in(folder)}
+    foreign = present - set(own_outputs(workspace, name))
+    if in_the_way := sorted(path for path in foreign if path.name != ".gitignore"):  # DVC's
+        raise InputError(
+            f'The results of a study "{name}" would go where you have files: '
+            f"{some(map(shown, in_the_way))}. Choose another name, or move them."
+        )
+
+
+def register_study(workspace: Workspace, name: str, text: str, data: list[Path]) -> None:
+    """Write a new study's file, and list it in the root pipeline."""
+    with workspace.lock("studies"):
+        check_new_study(workspace, name, data)  # again: another command may have taken the name
+        params = workspace.root / "params.yaml"
+        listing = _with_study(params, name, listed=True)
+        keep_out_of_git(workspace, [*data, *output_folders(workspace, name)])
+        write_whole(workspace.option_file("study", name), text)
+        write_whole(params, listing)
+
+
+def unlist_study(workspace: Workspace, name: str) -> None:
+    """Take a study out of every pipeline that lists it."""
+    with workspace.lock("studies"):
+        for folder in workspace.pipelines:
+            params = folder / "params.yaml"
+            if name in params.read_text(encoding="utf-8"):
+                write_whole(params, _with_study(params, name, listed=False))
+
+
+def data_paths(workspace: Workspace, name: str) -> list[Path]:
+    """List the user's files and folders that a study file names, however faulty the rest is."""
+    try:
+        study = yaml.safe_load(workspace.option_file("study", name).read_bytes())
+        block = {} if study.get("fetch") else study["data"]
+        named = {key: workspace.root / str(text) for key, text in block.items() if text}
+    except (OSError, yaml.YAMLError, AttributeError, KeyError):  # composing it gives the message
+        return []
+    paths = [named[key] for key in PATH_KEYS if key in named and named[key].exists()]
+    return paths + [named[key] for key in SHEET_KEYS if key in named and named[key].is_file()]
+
+
+def keep_studies_out_of_git(workspace: Workspace) -> None:
+    """Make git ignore the data and results of every study of the user's."""
+    paths = []
+    for name in workspace.options("study"):
+        if data := data_paths(workspace, name):
+            paths += [*data, *output_folders(workspace, name)]
+    keep_out_of_git(workspace, paths)
+
+
+def _with_study(path: Path, name: str, *, listed: bool) -> str:
+    """Give the text of a params.yaml with or without a study, and with all of its comments."""
+    from ruamel.yaml import YAML, CommentedSeq, YAMLError
+
+    editor, output = YAML(), io.StringIO()
+    editor.indent(sequence=4, offset=2)
+    editor.representer.add_representer(
+        type(None), lambda r, _: r.represent_scalar("tag:yaml.org,2002:null", "null")
+    )
+    try:
+        params = editor.load(path.read_text(encoding="utf-8-sig"))
+    except (YAMLError, UnicodeDecodeError) as error:
+        raise InputError(f"{shown(path)}: {' '.join(str(error).split())}") from error
+    studies = params["studies"] = params.get("studies") or CommentedSeq()
+    # Comments after the list belong to its last item, and must stay at its end.
+    following = studies.ca.items.pop(len(studies) - 1, None)
+    if listed and name not in studies:
+        studies.append(name)
+    if not listed and name in studies:
+        del studies[studies.index(name)]
+    if following and studies:
+        studies.ca.items[len(studies) - 1] = following
+    editor.dump(params, output)
+    return output.getvalue()
