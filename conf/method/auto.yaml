@@ -2,6 +2,7 @@ _target_: biorepro.methods.AutoClassifier
 about:
   title: auto
   description: >-
-    The auto method chose, inside each training fold and with the same groups, among shrinkage
-    LDA with and without a power transform, logistic regression and kernel LDA. It self-trains
-    its choice if any rows are unlabeled.
+    The auto method blended shrinkage linear discriminant analysis, penalised logistic regression,
+    a forest of 150 randomised trees and, for up to 200 features, a Gaussian kernel discriminant.
+    The weights of the blend and its calibration were fitted by five-fold cross-validation within
+    the training data.

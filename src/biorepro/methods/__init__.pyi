@@ -8,6 +8,7 @@ from .core._contract import final_step as final_step
 from .core._contract import fit_with as fit_with
 from .core._contract import uses_unlabeled as uses_unlabeled
 from .core._sharing import shared_fits as shared_fits
+from .panel._panel import PanelClassifier as PanelClassifier
 from .papers._one_pass import OnePassKNNClassifier as OnePassKNNClassifier
 from .papers._two_stage import TwoStageClassifier as TwoStageClassifier
 from .self_labelled._co_bagging import CoBaggingClassifier as CoBaggingClassifier

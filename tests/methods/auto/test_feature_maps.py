@@ -3,8 +3,8 @@ import pytest
 from scipy.spatial.distance import pdist
 from scipy.stats import skew
 
-from biorepro.methods.auto._feature_maps import Axes, fit_power, fit_scaled
-from biorepro.methods.auto._linear import logits
+from biorepro.methods.auto._feature_maps import Axes, fit_power
+from biorepro.methods.decision._linear import fit_scaled, logits
 
 
 def test_the_power_transform_straightens_only_skewed_columns():

@@ -1,75 +1,69 @@
-"""Choose among a few strong, cheap classifiers, inside the training rows."""
+"""Blend a few strong, cheap classifiers, by how they do inside the training rows."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from biorepro.methods.auto._feature_maps import Axes, fit_kernel, fit_power, fit_scaled
-from biorepro.methods.auto._linear import discriminant, log_softmax, logistic, logits
-from biorepro.methods.core._deciding import Cohort, DecidingClassifier, Learned
-from biorepro.methods.core._inner_folds import inner_folds
-from biorepro.methods.core._weights import balanced_weights
-from biorepro.methods.frozen import Kernel, Linear
+from biorepro.methods.auto._feature_maps import N_WAVES, Axes, fit_kernel, fit_power
+from biorepro.methods.auto._trees import grow_forest
+from biorepro.methods.auto._unlabeled import self_trained_discriminant
+from biorepro.methods.decision._calibration import Calibration, calibrate
+from biorepro.methods.decision._deciding import Cohort, DecidingClassifier, Learned
+from biorepro.methods.decision._linear import discriminant, fit_scaled, logistic, logits
+from biorepro.methods.frozen import Forest, Kernel, Linear
+
+_LDA_PENALTIES = (0.003, 0.03, 0.3, 3.0)
+_LOGISTIC_PENALTIES = (0.002, 0.03)
+_KERNEL_PENALTIES = (0.3, 3.0)
+_SELF_TRAINED_PENALTIES = (0.03, 0.3)
+# Each kind's say before the evidence, which its candidates share.
+_PRIORS = {"linear": 2, "kernel": 1, "trees": 2, "self-trained": 2}
+_LOSS_FLOOR = 0.02  # Brier scores this near to 0 differ by a patient or two
+_MIN_WEIGHT = 0.01  # of the largest: below it, a candidate is not worth its time in a prediction
 
 
-class Family(NamedTuple):
-    """Candidates that differ only in their penalty."""
+@dataclass(frozen=True)
+class Candidate:
+    """A model that was fitted on all rows, and its scores from the inner folds."""
 
-    name: str
-    features: str
-    learn: Callable[..., np.ndarray]
-    penalties: tuple[float, ...]
-
-    def fit(
-        self, axes: dict[str, Axes], rows: np.ndarray, y: np.ndarray, w: np.ndarray, penalty: float
-    ) -> np.ndarray:
-        """Fit one candidate on some rows, and give its coefficients."""
-        T = axes[self.features].coordinates[rows]
-        return self.learn(T, y, w[None], np.array([penalty]))[:, 0, 0]
-
-
-# The first penalty of the first family is the default, which the others must clearly beat.
-FAMILIES = (
-    Family("shrinkage LDA, power transform", "power", discriminant, (0.3, 0.003, 0.03, 3.0)),
-    Family("shrinkage LDA", "scaled", discriminant, (0.003, 0.03, 0.3, 3.0)),
-    Family("logistic regression, power transform", "power", logistic, (0.002, 0.03)),
-    Family("kernel LDA, power transform", "kernel", discriminant, (0.3, 3.0)),
-)
-# Alone, a model confirms its own mistakes, so a linear and a kernel one label the pool together.
-_TEACHERS = (FAMILIES[0], FAMILIES[3])
-_SELF_TRAINING_SHARES = (0.2, 0.4, 0.6, 0.8, 0.9)
-_ANCHOR = 0.25  # the part of each class's weight that stays with its true labels
-_SEARCH_ROWS = 2000
+    kind: str
+    member: Linear | Kernel | Forest
+    intercept: np.ndarray
+    held_out: np.ndarray
 
 
 class AutoClassifier(DecidingClassifier):
-    """Fit whichever of a fixed set of candidates does best in folds of the training rows.
+    """A calibrated blend of linear models, a kernel model and a forest.
 
-    The candidates are shrinkage LDA with and without a power transform, logistic regression and
-    kernel LDA, each at a few penalties. They are scored by their class-balanced Brier score.
-    Because the choice is part of `fit`, a cross-validated score of this estimator is unbiased,
-    where the best row of a table is not.
+    The linear models are shrinkage LDA, with and without a power transform, and logistic
+    regression, each at a few penalties. Every candidate is weighted by its class-balanced Brier
+    score in folds of the training rows. Because that is part of `fit`, a cross-validated score of
+    this estimator is unbiased, where the best row of a table is not.
 
     Parameters
     ----------
+    positive : label, optional
+        The class that `specificity` or `sensitivity` sets a cut-off for, against the rest.
+    specificity, sensitivity : float, optional
+        The target of the cut-off. Without one, `predict` answers the class whose probability is
+        largest relative to its share of the training rows.
     unlabeled : label, default="auto"
-        The value of `y` that, like None and NaN, marks a row to self-train on. "auto" means -1,
+        The value of `y` that, like None and NaN, marks a row without a label. "auto" means -1,
         unless that is one of only two values.
     random_state : int, optional
-        Seeds the inner folds and the kernel's landmarks.
 
     Attributes
     ----------
+    predictor_ : Predictor
+        The whole model as plain arrays. It holds no training row.
+    weights_ : dict
+        The share of each kind of model in the blend.
     summary_ : dict
-        "chose" names the model.
+        "chose" names the kind with the largest share.
     pseudo_labels_ : ndarray of shape (n, 2)
-        The unlabeled rows that the model trained on, and the class index that each was given.
-
-    Notes
-    -----
-    Gaps take the training median or mode, with no indicator. Probabilities are scaled to fit the
-    inner folds' held-out rows, and follow the class shares of the training rows.
+        The unlabeled rows that the blend learned from, and the likeliest class index of each.
 
     Examples
     --------
@@ -80,147 +74,97 @@ class AutoClassifier(DecidingClassifier):
     True
     """
 
-    def __init__(
-        self,
-        *,
-        positive: Any = None,
-        specificity: float | None = None,
-        sensitivity: float | None = None,
-        unlabeled: Any = "auto",
-        random_state: Any = None,
-    ) -> None:
-        self.positive = positive
-        self.specificity = specificity
-        self.sensitivity = sensitivity
-        self.unlabeled = unlabeled
-        self.random_state = random_state
-
     def _learn(self, cohort: Cohort, rng: np.random.Generator) -> Learned:
-        y, groups, X = cohort.y, cohort.groups, np.vstack([cohort.X, cohort.pool])
-        labeled, pool = np.arange(len(y)), np.arange(len(y), len(X))
+        candidates = _fit_candidates(cohort, rng)
+        scores = np.array([candidate.held_out for candidate in candidates])
+        each = calibrate(scores, cohort.y, cohort.groups)
+        kinds = np.array([candidate.kind for candidate in candidates])
+        weights = _weigh(each, kinds)
+        blend = np.tensordot(weights, each.apply(scores), 1)[None]
+        whole = calibrate(blend, cohort.y, cohort.groups)
+
+        factors = whole.factors * weights * each.factors
+        intercept = factors @ np.array([candidate.intercept for candidate in candidates])
+        intercept += whole.factors * (weights @ each.shifts) + whole.shifts[0]
+        members = _merge([c.member.times(f) for c, f in zip(candidates, factors, strict=True) if f])
+        learned = Learned(members, intercept, whole.apply(blend)[0])
+
+        self.weights_ = {kind: float(weights[kinds == kind].sum()) for kind in _PRIORS}
+        self.summary_ = {"chose": f"blend led by {max(_PRIORS, key=self.weights_.__getitem__)}"}
         self.pseudo_labels_ = np.empty((0, 2), dtype=np.intp)
-        self.summary_ = {"chose": "the only class"}
-        if self.n_classes_ == 1:
-            return Learned([], np.zeros(1), np.zeros((len(y), 1)))
-        # The maps use no labels, so all rows shape them, and the inner folds share them.
-        maps = {"scaled": fit_scaled(X), "power": fit_power(X, rng)}
-        axes = {name: Axes(Z) for name, (_, Z) in maps.items()}
-        frequencies, phases, waves = fit_kernel(maps["power"][1], rng)
-        axes["kernel"] = Axes(waves)
-
-        seen = _sample_by_class(y, rng)
-        coordinates = {name: a.coordinates[labeled[seen]] for name, a in axes.items()}
-        family, penalty, sharpness, scores = _choose(coordinates, y[seen], groups[seen], rng)
-        held_out = np.full((len(y), self.n_classes_), np.nan)
-        held_out[seen] = scores
-
-        rows, labels, weights = labeled, y, balanced_weights(y, groups)
-        if len(pool):
-            pairs = _self_train(axes, labeled, y, pool)
-            rows, labels, weights = _with_pseudo_labels(labeled, y, pairs)
-            pairs[:, 0] = np.flatnonzero(~self.labeled_)[pairs[:, 0] - len(y)]
-            self.pseudo_labels_ = pairs
-        coef = family.fit(axes, rows, labels, weights, penalty)
-        coef = axes[family.features].to_columns(coef * sharpness)
-        self.summary_ = {"chose": ("self-trained " if len(pool) else "") + family.name}
-        if family.features == "kernel":
-            kernel = Kernel(maps["power"][0], frequencies, phases, coef[:-1])
-            return Learned([kernel], coef[-1], held_out)
-        return Learned([Linear(maps[family.features][0], coef[:-1])], coef[-1], held_out)
+        if self.weights_["self-trained"]:
+            on_pool = intercept + sum(member.scores(cohort.pool) for member in members)
+            self.pseudo_labels_ = np.column_stack([cohort.pool_rows, on_pool.argmax(axis=1)])
+        return learned
 
 
-def _choose(
-    coordinates: dict[str, np.ndarray], y: np.ndarray, groups: np.ndarray, rng: np.random.Generator
-) -> tuple[Family, float, float, np.ndarray]:
-    """Give the winning family and penalty, and the factor that calibrates its logits."""
-    candidates = [(family, penalty) for family in FAMILIES for penalty in family.penalties]
-    folds = inner_folds(y, groups, rng)
-    used, held = np.unique(folds[folds >= 0]), np.flatnonzero(folds >= 0)
-    held_out = np.full((len(y), y.max() + 1), np.nan)
-    if len(np.unique(y[held])) < 2:
-        return *candidates[0], 1.0, held_out
-    weights = np.zeros((len(used), len(y)))
-    for row, fold in zip(weights, used, strict=True):
-        row[folds != fold] = balanced_weights(y[folds != fold], groups[folds != fold])
-
-    scores = []
-    for family in FAMILIES:
-        T = coordinates[family.features]
-        coef = family.learn(T, y, weights, np.array(family.penalties))
-        scores.append(logits(T, coef)[held, np.searchsorted(used, folds[held])])
-    y, groups = y[held], np.unique(groups[held], return_inverse=True)[1]
-    w = balanced_weights(y, groups)
-    sharpness, brier = _calibrate(np.concatenate(scores, axis=1).T, y, w, groups.max() + 1)
-
-    # With few patients the best of a dozen is often only lucky: ask for one standard error.
-    best = (brier @ w).argmin()
-    gains = brier[0] - brier[best]
-    error = np.linalg.norm(np.bincount(groups, w * (gains - gains @ w)))
-    best = best if gains @ w > error else 0
-    held_out[held] = np.concatenate(scores, axis=1)[:, best] * sharpness[best]
-    return *candidates[best], sharpness[best], held_out
-
-
-def _calibrate(
-    scores: np.ndarray, y: np.ndarray, weights: np.ndarray, n_groups: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Scale held-out logits, (n_classes, n_candidates, n), to fit the labels.
-
-    Returns each candidate's factor, and its Brier score on each row.
-    """
-    scores = np.ascontiguousarray(scores - scores.mean(axis=0))
-    truth = (y == np.arange(len(scores))[:, None])[:, None, :]
-    # As in Platt scaling, soft targets keep a few patients without an error from giving certainty.
-    doubt = 1 / (n_groups + 2)
-    target_scores = (scores * truth).sum(axis=0) * (1 - doubt)
-    factors = np.geomspace(0.05, 50, 20)[:, None] / (scores.std(axis=(0, 2)) + 1e-9)
-    top = scores.max(axis=0)
-    losses = [
-        (np.log(np.exp((scores - top) * f).sum(axis=0)) + (top - target_scores) * f) @ weights
-        for f in factors[:, :, None]
+def _fit_candidates(cohort: Cohort, rng: np.random.Generator) -> list[Candidate]:
+    """Fit every candidate. The transforms use no labels, so the inner folds share them."""
+    scale, scaled = fit_scaled(cohort.X)
+    power, Z = fit_power(cohort.X, rng)
+    axes, linear = Axes(Z), Linear(power, np.empty(0))
+    plain = replace(linear, scale=scale)
+    forest, held_out = grow_forest(cohort, power, Z, rng)
+    candidates = [
+        Candidate("trees", forest, np.zeros(held_out.shape[1]), held_out),
+        *_fit_path("linear", linear, axes, discriminant, _LDA_PENALTIES, cohort),
+        *_fit_path("linear", linear, axes, logistic, _LOGISTIC_PENALTIES, cohort),
+        *_fit_path("linear", plain, Axes(scaled), discriminant, _LDA_PENALTIES, cohort),
     ]
-    factor = factors[np.argmin(losses, axis=0), np.arange(scores.shape[1])]
-    proba = np.exp(log_softmax(scores * factor[:, None], axis=0))
-    return factor, ((proba - truth) ** 2).sum(axis=0)
+    if Z.shape[1] <= N_WAVES:  # fewer waves than columns would only blur a linear model
+        frequencies, phases, waves = fit_kernel(Z, rng)
+        kernel = Kernel(power, frequencies, phases, np.empty(0))
+        candidates += _fit_path(
+            "kernel", kernel, Axes(waves), discriminant, _KERNEL_PENALTIES, cohort
+        )
+    if len(cohort.pool):
+        axes = Axes(np.vstack([Z, power.transform(cohort.pool)]))
+        candidates += _fit_path(
+            "self-trained", linear, axes, self_trained_discriminant, _SELF_TRAINED_PENALTIES, cohort
+        )
+    return candidates
 
 
-def _sample_by_class(y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Give the rows that the search sees: all of them, or a limited number from each class."""
-    if len(y) <= _SEARCH_ROWS:
-        return np.arange(len(y))
-    order, limit = rng.permutation(len(y)), max(10, _SEARCH_ROWS // (y.max() + 1))
-    return np.concatenate([order[y[order] == label][:limit] for label in range(y.max() + 1)])
+def _fit_path(
+    kind: str,
+    blank: Linear | Kernel,
+    axes: Axes,
+    learn: Callable[..., np.ndarray],
+    penalties: tuple[float, ...],
+    cohort: Cohort,
+) -> list[Candidate]:
+    """Fit the slopes of `blank` at each penalty, in every inner fold and on all rows."""
+    coef = learn(axes.coordinates, cohort.y, cohort.weights, np.array(penalties))
+    rows = np.arange(len(cohort.y))
+    scores = logits(axes.coordinates[rows], coef)[rows, cohort.folds]
+    scores[cohort.folds < 0] = np.nan
+    candidates = []
+    for p in range(len(penalties)):
+        final = axes.to_columns(coef[:, -1, p])
+        member = replace(blank, slopes=final[:-1])
+        candidates.append(Candidate(kind, member, final[-1], scores[:, p]))
+    return candidates
 
 
-def _self_train(
-    axes: dict[str, Axes], labeled: np.ndarray, y: np.ndarray, pool: np.ndarray
-) -> np.ndarray:
-    """Label a growing share of the pool, afresh in each round. Gives (row, class) pairs."""
-    pairs = np.empty((0, 2), dtype=np.intp)
-    for share in _SELF_TRAINING_SHARES:
-        training, scores = _with_pseudo_labels(labeled, y, pairs), np.zeros((len(pool), 1))
-        for family in _TEACHERS:
-            coef = family.fit(axes, *training, family.penalties[0])
-            own = logits(axes[family.features].coordinates, coef)[pool]
-            own -= own.mean(axis=1, keepdims=True)
-            scores = scores + own / (own.std() + 1e-9)
-        guesses, ranked = scores.argmax(axis=1), np.sort(scores, axis=1)
-        surest = np.argsort(ranked[:, -2] - ranked[:, -1], kind="stable")
-        # A cap on each class, from its share of the labels, stops one from swallowing another.
-        expected = len(pool) * np.bincount(y) / len(y)
-        found = np.bincount(guesses, minlength=len(expected))
-        caps = np.ceil(share * np.minimum(expected, found)).astype(int)
-        by_class = [surest[guesses[surest] == label][:cap] for label, cap in enumerate(caps)]
-        taken = np.sort(np.concatenate(by_class))
-        pairs = np.column_stack([pool[taken], guesses[taken]])
-    return pairs
+def _weigh(calibration: Calibration, kinds: np.ndarray) -> np.ndarray:
+    """Give each candidate its prior, less as far as the evidence puts it behind the best.
+
+    With few patients the best candidate is often only lucky, so the weights stay near the priors.
+    """
+    losses = calibration.losses.sum(axis=1)
+    standard_error = 2 * (losses.min() + _LOSS_FLOOR) / np.sqrt(calibration.n_effective)
+    priors = np.array([_PRIORS[kind] / np.sum(kinds == kind) for kind in kinds])
+    weights = priors * np.exp((losses.min() - losses) / standard_error)
+    weights[weights < _MIN_WEIGHT * weights.max()] = 0
+    return weights / weights.sum()
 
 
-def _with_pseudo_labels(
-    labeled: np.ndarray, y: np.ndarray, pairs: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Give the rows to train on, their labels, and weights that make the classes equal."""
-    labels = np.append(y, pairs[:, 1])
-    weights = (1 - _ANCHOR) / np.bincount(labels)[labels]
-    weights[: len(y)] += _ANCHOR / np.bincount(y)[y]
-    return np.append(labeled, pairs[:, 0]), labels, weights
+def _merge(members: list[Any]) -> list[Any]:
+    """Add up the smooth members that differ only in their slopes."""
+    merged: dict[tuple[type, int], Any] = {}
+    for member in members:
+        key = type(member), id(member.scale)
+        if key in merged:
+            member = replace(member, slopes=member.slopes + merged[key].slopes)
+        merged[key] = member
+    return list(merged.values())

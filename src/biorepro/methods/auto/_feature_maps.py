@@ -5,18 +5,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import eigh
 
+from biorepro.methods.decision._linear import fit_scaled
 from biorepro.methods.frozen._smooth import Scale, bend
 
 _POWERS = (1.0, 0.5, 0.25, 1e-3)  # the last one is a logarithm, near enough
-_WAVES = 200
-
-
-def fit_scaled(X: np.ndarray) -> tuple[Scale, np.ndarray]:
-    """Standardise each column. Returns the transform and the transformed rows."""
-    mean, spread = X.mean(axis=0), X.std(axis=0)
-    varies = spread > 1e-10 * np.abs(mean)  # more than the mean's rounding error
-    scale = Scale(mean, np.divide(1, spread, out=np.zeros_like(spread), where=varies))
-    return scale, scale.transform(X)
+N_WAVES = 200
 
 
 def fit_power(X: np.ndarray, rng: np.random.Generator) -> tuple[Scale, np.ndarray]:
@@ -44,8 +37,8 @@ def fit_power(X: np.ndarray, rng: np.random.Generator) -> tuple[Scale, np.ndarra
 
 def fit_kernel(Z: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
     """Draw a Gaussian kernel's random Fourier features: frequencies, phases and the mapped rows."""
-    frequencies = rng.normal(size=(Z.shape[1], _WAVES)) / np.sqrt(Z.shape[1])
-    phases = rng.uniform(0, 2 * np.pi, _WAVES)
+    frequencies = rng.normal(size=(Z.shape[1], N_WAVES)) / np.sqrt(Z.shape[1])
+    phases = rng.uniform(0, 2 * np.pi, N_WAVES)
     return frequencies, phases, np.cos(Z @ frequencies + phases)
 
 

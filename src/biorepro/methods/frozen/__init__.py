@@ -4,7 +4,8 @@ The names of these classes and of their fields are part of the model file's form
 """
 
 from biorepro.methods.frozen._forest import Forest
+from biorepro.methods.frozen._formula import Formula
 from biorepro.methods.frozen._predictor import Predictor, Rule
 from biorepro.methods.frozen._smooth import Kernel, Linear, Scale
 
-__all__ = ["Forest", "Kernel", "Linear", "Predictor", "Rule", "Scale"]
+__all__ = ["Forest", "Formula", "Kernel", "Linear", "Predictor", "Rule", "Scale"]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from biorepro.methods.frozen._forest import Forest
+from biorepro.methods.frozen._formula import Formula
 from biorepro.methods.frozen._smooth import Kernel, Linear
 
 _BATCH_ROWS = 1024  # bounds the memory of a prediction
@@ -65,7 +66,7 @@ class Predictor:
 
     typical: np.ndarray  # each column's median or mode, which fills its gaps
     n_levels: np.ndarray  # of each column; 0 means numeric
-    members: list[Linear | Kernel | Forest]
+    members: list[Linear | Kernel | Forest | Formula]
     intercept: np.ndarray  # (n_classes,)
     rule: Rule
 

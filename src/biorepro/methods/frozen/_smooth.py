@@ -1,6 +1,7 @@
 """Linear and kernel models, and the transform of the columns that they start from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -45,6 +46,10 @@ class Linear:
         """Give each row a score for each class."""
         return self.scale.transform(X) @ self.slopes
 
+    def times(self, factor: float) -> Self:
+        """Give the member whose scores are these times a factor."""
+        return replace(self, slopes=self.slopes * factor)
+
 
 @dataclass(frozen=True)
 class Kernel:
@@ -58,3 +63,7 @@ class Kernel:
     def scores(self, X: np.ndarray) -> np.ndarray:
         """Give each row a score for each class."""
         return np.cos(self.scale.transform(X) @ self.frequencies + self.phases) @ self.slopes
+
+    def times(self, factor: float) -> Self:
+        """Give the member whose scores are these times a factor."""
+        return replace(self, slopes=self.slopes * factor)

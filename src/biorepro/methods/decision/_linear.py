@@ -9,7 +9,16 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import minimize
 
+from biorepro.methods.frozen import Scale
 from biorepro.methods.frozen._predictor import log_softmax
+
+
+def fit_scaled(X: np.ndarray) -> tuple[Scale, np.ndarray]:
+    """Standardise each column. Returns the transform and the transformed rows."""
+    mean, spread = X.mean(axis=0), X.std(axis=0)
+    varies = spread > 1e-10 * np.abs(mean)  # more than the mean's rounding error
+    scale = Scale(mean, np.divide(1, spread, out=np.zeros_like(spread), where=varies))
+    return scale, scale.transform(X)
 
 
 def logits(T: np.ndarray, coef: np.ndarray) -> np.ndarray:
@@ -40,14 +49,18 @@ def discriminant(
 def logistic(
     T: np.ndarray, y: np.ndarray, weights: np.ndarray, penalties: np.ndarray
 ) -> np.ndarray:
-    """Fit multinomial logistic regressions that minimise mean log loss + penalty / 2 * |w|^2."""
+    """Fit multinomial logistic regressions that minimise mean log loss + penalty / 2 * |w|^2.
+
+    A penalty may also be a row, with one value for each coordinate.
+    """
     n_classes = y.max() + 1
     design = np.column_stack([T, np.ones(len(T))])
     # Classes come first and rows last, where NumPy reduces fastest.
     shape = (n_classes, len(weights), len(penalties), design.shape[1])
     truth = (y == np.arange(n_classes)[:, None])[:, None, None, :]
     w = (weights / weights.sum(axis=1, keepdims=True))[:, None, :]
-    ridge = np.outer(penalties, np.append(np.ones(T.shape[1]), 0))
+    ridge = np.zeros(shape[2:])
+    ridge[:, :-1] = penalties if penalties.ndim == 2 else penalties[:, None]
     # The coordinates are uncorrelated, so this rescaling roughly undoes the Hessian.
     step = 1 / np.sqrt(0.1 * np.mean(design**2, axis=0) + ridge)
 

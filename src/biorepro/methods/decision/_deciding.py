@@ -1,4 +1,4 @@
-"""What `auto` and `panel` share: blindness to gaps, calibration and the decision rule."""
+"""The base class of `auto` and `panel`: from a table to a frozen predictor."""
 
 from dataclasses import dataclass
 from numbers import Real
@@ -9,11 +9,11 @@ from sklearn.utils._param_validation import Interval
 
 from biorepro._errors import some
 from biorepro.methods.core._columns import encode_input
-from biorepro.methods.core._gaps import draw_gaps, typical_values
-from biorepro.methods.core._inner_folds import encode_groups
+from biorepro.methods.core._inner_folds import encode_groups, inner_folds
 from biorepro.methods.core._partial_labels import PartlyLabeledClassifier, encode_partial_labels
-from biorepro.methods.core._weights import class_shares, shares_of_group
-from biorepro.methods.frozen import Forest, Kernel, Linear, Predictor, Rule
+from biorepro.methods.decision._gaps import draw_gaps, typical_values
+from biorepro.methods.decision._weights import balanced_weights, class_shares, shares_of_group
+from biorepro.methods.frozen import Predictor, Rule
 from biorepro.methods.frozen._predictor import expand_levels, log_softmax
 
 _TARGET = [Interval(Real, 0, 1, closed="neither"), None]
@@ -26,14 +26,22 @@ class Cohort:
     X: np.ndarray  # the labeled rows
     y: np.ndarray
     groups: np.ndarray
+    folds: np.ndarray  # the inner fold that holds each row out, or -1
+    weights: np.ndarray  # (n_folds + 1, n): for each fold's fit, and last for the full one
     pool: np.ndarray  # the unlabeled rows
+    pool_rows: np.ndarray  # where they stood in the input
+
+    @property
+    def n_folds(self) -> int:
+        """The number of inner folds, which is 0 if no patient can be spared."""
+        return len(self.weights) - 1
 
 
 @dataclass(frozen=True)
 class Learned:
     """Scores whose softmax gives the probabilities in a cohort of equal classes."""
 
-    members: list[Linear | Kernel | Forest]
+    members: list[Any]
     intercept: np.ndarray
     held_out: np.ndarray  # each labeled row's scores from the inner folds, or NaN
 
@@ -51,11 +59,22 @@ class DecidingClassifier(PartlyLabeledClassifier):
         "random_state": ["random_state"],
     }
 
-    positive: Any
-    specificity: float | None
-    sensitivity: float | None
-    random_state: Any
     summary_: dict[str, Any]
+
+    def __init__(
+        self,
+        *,
+        positive: Any = None,
+        specificity: float | None = None,
+        sensitivity: float | None = None,
+        unlabeled: Any = "auto",
+        random_state: Any = None,
+    ) -> None:
+        self.positive = positive
+        self.specificity = specificity
+        self.sensitivity = sensitivity
+        self.unlabeled = unlabeled
+        self.random_state = random_state
 
     def _learn(self, cohort: Cohort, rng: np.random.Generator) -> Learned:
         raise NotImplementedError
@@ -67,15 +86,11 @@ class DecidingClassifier(PartlyLabeledClassifier):
         self.classes_, codes = encode_partial_labels(X, y, self.unlabeled)
         self.n_classes_ = len(self.classes_)
         self.present_ = np.arange(self.n_classes_)
-        self.labeled_ = codes >= 0
         positive = self._positive_index()
-        y, groups = codes[self.labeled_], encode_groups(groups, len(X))[self.labeled_]
-
         rng, n_levels = np.random.default_rng(self.random_state), self.columns_.n_levels
-        typical = typical_values(X[self.labeled_], n_levels)
-        labeled = expand_levels(draw_gaps(X[self.labeled_], X[self.labeled_], rng), n_levels)
-        pool = expand_levels(draw_gaps(X[~self.labeled_], X[self.labeled_], rng), n_levels)
-        learned = self._learn(Cohort(labeled, y, groups, pool), rng)
+        cohort = _prepare(X, codes, encode_groups(groups, len(X)), n_levels, rng)
+        y, groups = cohort.y, cohort.groups
+        learned = self._learn(cohort, rng)
 
         shares = class_shares(y, groups)
         rule = Rule(shares)
@@ -84,6 +99,7 @@ class DecidingClassifier(PartlyLabeledClassifier):
             cutoff = self._cutoff(proba, y == positive, shares_of_group(y, groups))
             rule = Rule(shares, positive, cutoff)
         intercept = learned.intercept + np.log(shares)
+        typical = typical_values(X[codes >= 0], n_levels)
         self.predictor_ = Predictor(typical, n_levels, learned.members, intercept, rule)
         return self
 
@@ -123,3 +139,21 @@ class DecidingClassifier(PartlyLabeledClassifier):
         # A new patient falls below the k-th of n values with a chance of k / (n + 1).
         ranks = np.cumsum(weights) + (1 - weights) / 2
         return float(np.interp(share_below, ranks / (weights.sum() + 1), values))
+
+
+def _prepare(
+    X: np.ndarray, y: np.ndarray, groups: np.ndarray, n_levels: np.ndarray, rng: np.random.Generator
+) -> Cohort:
+    known, pool_rows = np.flatnonzero(y >= 0), np.flatnonzero(y < 0)
+    labeled, y, groups = X[known], y[known], groups[known]
+    folds = inner_folds(y, groups, rng)
+    used = np.unique(folds[folds >= 0])
+    folds = np.where(folds >= 0, np.searchsorted(used, folds), -1)
+    weights = np.zeros((len(used) + 1, len(y)))
+    for fold, row in enumerate(weights):
+        row[folds != fold] = balanced_weights(y[folds != fold], groups[folds != fold])
+    # The pool has draws of its own, so that it changes nothing that is learned without it.
+    pool_rng = np.random.default_rng(rng.integers(2**32))
+    pool = expand_levels(draw_gaps(X[pool_rows], labeled, pool_rng), n_levels)
+    filled = expand_levels(draw_gaps(labeled, labeled, rng), n_levels)
+    return Cohort(filled, y, groups, folds, weights, pool, pool_rows)

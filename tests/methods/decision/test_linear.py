@@ -6,7 +6,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
 
 from biorepro.methods.auto._feature_maps import Axes
-from biorepro.methods.auto._linear import discriminant, logistic, logits
+from biorepro.methods.decision._linear import discriminant, logistic, logits
 
 
 @pytest.mark.parametrize(

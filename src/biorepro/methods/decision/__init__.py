@@ -1,0 +1,1 @@
+"""What `auto` and `panel` share: blindness to gaps, calibration and the decision rule."""

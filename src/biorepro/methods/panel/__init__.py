@@ -1,0 +1,1 @@
+"""A few markers in a logistic formula."""
