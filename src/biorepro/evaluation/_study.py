@@ -10,7 +10,7 @@ from biorepro._errors import InputError, suggest
 class Design:
     """How samples are held out. Data with a fixed test set always uses that set instead."""
 
-    kind: str = "kfold"  # or "loo"
+    kind: str = "kfold"  # or "loo"; as run, also "test" or "external"
     n_splits: int = 5
     n_repeats: int = 2
 
@@ -64,6 +64,23 @@ class Study:
     main: dict[str, Any] = field(default_factory=dict)  # picks the setting others are compared with
     published: list[Published] = field(default_factory=list)
     claims: list[Claim] = field(default_factory=list)
+
+    def check(self) -> None:
+        """Refuse a target or a prevalence that has no meaning."""
+        for key in ("specificity", "sensitivity", "prevalence"):
+            if (share := getattr(self, key)) is None:
+                continue
+            if not 0 < share < 1:
+                raise InputError(
+                    f"The {key} is {share}. Give a share between 0 and 1, such as 0.9."
+                )
+            if self.positive is None:
+                raise InputError(
+                    f"A {key} refers to the positive class. Name that class with --positive, or "
+                    "as `positive` in the study file."
+                )
+        if self.specificity is not None and self.sensitivity is not None:
+            raise InputError("One cut-off meets one target: give a specificity or a sensitivity.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -125,3 +142,4 @@ class Plan:
     specificity: float | None = None
     sensitivity: float | None = None
     permutation: int = 0  # above 0, the labels are shuffled first
+    examine: bool = False  # also measure importances, and refit without batches and giveaways

@@ -8,9 +8,10 @@ import numpy as np
 from biorepro._errors import InputError, some
 from biorepro.data import UNLABELED, Dataset
 from biorepro.evaluation._study import Design, Plan
+from biorepro.evaluation.designs._schemes import scheme_of, shuffle_by_class, split_off
 from biorepro.evaluation.designs._units import units_per_class
 
-MAX_LEAVE_ONE_OUT = 5000
+MAX_BATCH_FOLDS = 10  # bounds the fits that a column of many small batches costs
 
 
 @dataclass(frozen=True)
@@ -31,39 +32,35 @@ def fit_design(dataset: Dataset, units: np.ndarray, design: Design) -> Design:
     InputError
         If some class could not be both learnt and scored.
     """
-    y, classes = dataset.y, np.array(dataset.classes)
-    if len(classes) < 2:
-        raise InputError(f"The data has only the class {some(classes)}. Two or more are needed.")
+    if len(dataset.classes) < 2:
+        raise InputError(
+            f"The data has only the class {some(dataset.classes)}. Two or more are needed."
+        )
     if dataset.test is not None:
-        train, test = _test_split(y, units, np.array(dataset.test))
-        if len(np.unique(y[test])) < 2:
-            raise InputError("The test set needs labeled samples of at least two classes.")
-        if len(lacking := classes[units_per_class(y[train], units[train], len(classes)) == 0]):
-            raise InputError(
-                f"No sample of {some(lacking)} is left to learn from once the test set and all "
-                "samples of its patients are set aside. Check the test set, or exclude the class."
-            )
-        return Design("test", 1, 1)
-    counts = units_per_class(y, units, len(classes))
-    if counts.min() < 2:
-        raise InputError(
-            f'Class "{classes[counts.argmin()]}" has fewer than 2 independent samples, so it '
-            "cannot be both learnt and scored. Exclude it, or check the label and group columns."
-        )
-    if design.kind == "kfold":
-        return Design("kfold", min(design.n_splits, int(counts.min())), design.n_repeats)
-    n_units = len(np.unique(units[y != UNLABELED]))
-    if n_units > MAX_LEAVE_ONE_OUT:
-        raise InputError(
-            f"Leave-one-out is limited to {MAX_LEAVE_ONE_OUT:,} independent samples, and the data "
-            f"has {n_units:,}. Use design.kind: kfold."
-        )
-    return Design("loo", n_units, 1)
+        design = Design("test", 1, 1)
+    return scheme_of(design).fit(dataset, units)
 
 
 def outside_test_set(dataset: Dataset, units: np.ndarray) -> np.ndarray:
     """Mark the samples whose unit has none in a fixed test set."""
     return ~np.isin(units, units[dataset.test or []])
+
+
+def rows_to_describe(dataset: Dataset, units: np.ndarray) -> np.ndarray:
+    """Give the labeled rows outside any test set, or all of a cohort that is nothing else."""
+    labeled = dataset.y != UNLABELED
+    outside = labeled & outside_test_set(dataset, units)
+    return np.flatnonzero(outside if outside.any() else labeled)
+
+
+def once_per_class(y: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """Weigh rows so that a unit counts once in each class that it has.
+
+    >>> once_per_class(np.array([0, 0, 1, 1]), np.array([7, 7, 7, 8])).tolist()
+    [0.5, 0.5, 1.0, 1.0]
+    """
+    _, case, sizes = np.unique(units * (y.max() + 1) + y, return_inverse=True, return_counts=True)
+    return 1 / sizes[case]
 
 
 def count_set_aside(dataset: Dataset, units: np.ndarray) -> int:
@@ -80,11 +77,23 @@ def make_folds(
     """
     splitting, hiding = np.random.default_rng(plan.seed).spawn(2)
     for repeat in range(plan.design.n_repeats):
-        for train, scored in _split_once(y, units, plan.design, test, splitting):
-            known = train[y[train] != UNLABELED]
-            if plan.labeled_ratio is not None:
-                known = known[_keep_labels(y[known], units[known], plan.labeled_ratio, hiding)]
-            yield Fold(known, np.setdiff1d(train, known, assume_unique=True), scored, repeat)
+        for held in scheme_of(plan.design).hold_out(y, units, test, splitting):
+            yield _fold(y, units, held, plan.labeled_ratio, hiding, repeat)
+
+
+def batch_folds(dataset: Dataset, units: np.ndarray, column: str, plan: Plan) -> Iterator[Fold]:
+    """Hold out each batch of a column whole, if the others still teach every class.
+
+    A fixed test set takes no part. Past `MAX_BATCH_FOLDS` batches, a fold holds several.
+    """
+    usable = outside_test_set(dataset, units)
+    y, hiding = np.where(usable, dataset.y, UNLABELED), np.random.default_rng(plan.seed)
+    fold_of_row = np.unique(dataset.batches[column], return_inverse=True)[1] % MAX_BATCH_FOLDS
+    for number in np.unique(fold_of_row[y != UNLABELED]):
+        held = ~usable | (fold_of_row == number)
+        train, _ = split_off(y, units, held)
+        if units_per_class(y[train], units[train], len(dataset.classes)).min() >= 2:
+            yield _fold(y, units, held, plan.labeled_ratio, hiding)
 
 
 def permute_labels(y: np.ndarray, units: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -100,53 +109,25 @@ def permute_labels(y: np.ndarray, units: np.ndarray, rng: np.random.Generator) -
     return y
 
 
-def _split_once(
+def _fold(
     y: np.ndarray,
     units: np.ndarray,
-    design: Design,
-    test: list[bool] | None,
+    held: np.ndarray,
+    ratio: float | None,
     rng: np.random.Generator,
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    if design.kind == "test":
-        yield _test_split(y, units, np.array(test))
-        return
-    labeled = y != UNLABELED
-    order, _ = _shuffle_by_class(y[labeled], units[labeled], rng)
-    fold_of_unit = np.full(units.max() + 1, -1)
-    fold_of_unit[order] = np.arange(len(order)) % design.n_splits  # dealt like cards
-    for fold in range(min(design.n_splits, len(order))):
-        yield _test_split(y, units, fold_of_unit[units] == fold)
-
-
-def _test_split(
-    y: np.ndarray, units: np.ndarray, held: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    return np.flatnonzero(~np.isin(units, units[held])), np.flatnonzero(held & (y != UNLABELED))
-
-
-def _shuffle_by_class(
-    y: np.ndarray, units: np.ndarray, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Give the units, class by class and at random within each, and the class of each.
-
-    A unit with several classes counts for its rarest, which most needs to be spread. Classes are
-    ordered by size and first appearance, so that renaming them changes no split.
-    """
-    _, first, codes, sizes = np.unique(
-        y, return_index=True, return_inverse=True, return_counts=True
-    )
-    rank = np.argsort(np.lexsort((first, sizes)))[codes]
-    names, index = np.unique(units, return_inverse=True)
-    stratum = np.full(len(names), len(sizes))
-    np.minimum.at(stratum, index, rank)
-    order = np.lexsort((rng.random(len(names)), stratum))
-    return names[order], stratum[order]
+    repeat: int = 0,
+) -> Fold:
+    train, scored = split_off(y, units, held)
+    known = train[y[train] != UNLABELED]
+    if ratio is not None:
+        known = known[_keep_labels(y[known], units[known], ratio, rng)]
+    return Fold(known, np.setdiff1d(train, known, assume_unique=True), scored, repeat)
 
 
 def _keep_labels(
     y: np.ndarray, units: np.ndarray, ratio: float, rng: np.random.Generator
 ) -> np.ndarray:
     """Mark a share of each class's units, at least one. A larger share holds each smaller one."""
-    order, strata = _shuffle_by_class(y, units, rng)
+    order, strata = shuffle_by_class(y, units, rng)
     by_class = [order[strata == stratum] for stratum in np.unique(strata)]
     return np.isin(units, np.concatenate([u[: max(1, round(ratio * len(u)))] for u in by_class]))

@@ -1,12 +1,12 @@
-"""95% intervals and paired tests that fit the design."""
+"""95% intervals and paired tests for shares of right answers."""
 
 from functools import cache
 
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
-from biorepro.evaluation._study import Design
-from biorepro.evaluation.trials._outcome import SYNTHETIC, Predictions
+from biorepro.evaluation.metrics._definitions import Estimate
+from biorepro.evaluation.metrics._tally import ROUNDING, Tally, sum_by
 
 Interval = tuple[float, float]
 
@@ -28,58 +28,76 @@ def wilson_interval(share: float, n: float) -> Interval:
     return max(0.0, min(low, share)), min(1.0, max(high, share))
 
 
-def accuracy_interval(scored: Predictions, units: np.ndarray, design: Design) -> Interval:
-    """Give an interval for the share of right answers.
+def share_right(tally: Tally) -> Estimate:
+    """Give the share of right answers.
 
-    It spans Wilson's interval on the independent units, the Nadeau-Bengio interval if there are
-    repeated folds, and a bootstrap of whole units if a unit has several samples.
+    Its interval spans Wilson's on the independent units, the design's own if it has one, and a
+    bootstrap of whole units if a unit has several samples.
     """
-    correct, real = scored.correct, scored.row != SYNTHETIC
-    share, unit = float(correct.mean()), units[scored.row[real]]
-    n_units = len(np.unique(unit))
-    intervals = [wilson_interval(share, n_units)]
-    if design.kind == "kfold":
-        error, freedom = _corrected_error(correct, scored.fold, design)
-        half = float(stdtrit(freedom, 0.975)) * error
+    correct, real = tally.scored.correct, tally.unit >= 0
+    share = float(np.average(correct, weights=tally.weight))
+    intervals = [wilson_interval(share, tally.n_effective)]
+    if of_folds := _fold_error(correct, tally):
+        error, freedom = of_folds
+        half = t_quantile(freedom) * error
         intervals.append((share - half, share + half))
-    if n_units < len(np.unique(scored.row[real])):
-        intervals.append(_resample_units(correct[real], unit))
-    return max(0.0, min(low for low, _ in intervals)), min(1.0, max(high for _, high in intervals))
+    if tally.n_units < len(np.unique(tally.scored.row[real])):
+        intervals.append(_resample_units(correct[real], tally.weight[real], tally.unit[real]))
+    return Estimate.spanning(share, *intervals)
 
 
-def balanced_interval(recalls: np.ndarray, intervals: list[Interval], n_units: int) -> Interval:
-    """Combine the classes' own intervals (Zou and Donner's method of variance recovery)."""
-    mean = float(recalls.mean())
-    below, above = np.linalg.norm(np.array(intervals) - recalls[:, None], axis=0) / len(recalls)
-    low, high = wilson_interval(mean, n_units)
-    return max(0.0, min(low, mean - below)), min(1.0, max(high, mean + above))
+def interval_words(tally: Tally) -> str:
+    """Say how `share_right` makes its interval."""
+    parts = [f"Wilson's interval on the {tally.n_units:,} independent units"]
+    if tally.scheme.interval_words:
+        parts.append(tally.scheme.interval_words)
+    if tally.n_units < tally.n:
+        parts.append("a bootstrap of whole groups")
+    *others, last = parts
+    return f"the span of {', '.join(others)} and {last}" if others else last
 
 
-def paired_test(
-    ours: Predictions, theirs: Predictions, units: np.ndarray, design: Design
-) -> tuple[float, Interval, float]:
-    """Compare two methods on the same rows: the gain in accuracy, its interval and a p-value.
+def mean_of_classes(shares: list[Estimate], n_units: int) -> Estimate:
+    """Average the classes' own estimates (Zou and Donner's method of variance recovery)."""
+    values, lows, highs = np.array([(s.value, s.low, s.high) for s in shares]).T
+    mean = float(values.mean())
+    below, above = (np.linalg.norm(ends - values) / len(values) for ends in (lows, highs))
+    return Estimate.spanning(mean, wilson_interval(mean, n_units), (mean - below, mean + above))
+
+
+def paired_test(ours: Tally, theirs: Tally) -> tuple[Estimate, float]:
+    """Compare two methods on the same rows: the gain in the share of right answers, and a p-value.
 
     Each unit's total difference has its sign flipped at random, which for single samples is
     McNemar's exact test. Repeated folds also take the corrected t-test, and the larger p-value.
     """
-    gains = ours.correct - theirs.correct
-    gain = float(gains.mean())
-    # A synthetic row has no unit: it is known by its fold, which holds it alone.
-    unit = np.where(ours.row == SYNTHETIC, -1 - ours.fold, units[ours.row])
-    totals, sizes = _totals(gains, unit)
+    gains = ours.scored.correct - theirs.scored.correct
+    gain = float(np.average(gains, weights=ours.weight))
+    totals = sum_by(ours.unit, gains * ours.weight)
     p_value = _flip_signs(totals)
-    if design.kind == "kfold":
-        error, freedom = _corrected_error(gains, ours.fold, design)
+    if of_folds := _fold_error(gains, ours):
+        error, freedom = of_folds
         if error:
             p_value = max(p_value, 2 * float(stdtr(freedom, -abs(gain) / error)))
     else:
-        freedom = max(len(totals) - 1, 1)
-        error = float(np.linalg.norm(totals - gain * sizes) / sizes.sum())
-        error *= np.sqrt(len(totals) / freedom)
+        error, freedom = unit_error(gains, ours.weight, ours.unit)
     # Methods that happen to agree on every sample may still differ on the next.
-    half = max(float(stdtrit(freedom, 0.975) * error), wilson_interval(0.0, len(totals))[1])
-    return gain, (max(-1.0, gain - half), min(1.0, gain + half)), p_value
+    least = wilson_interval(0.0, ours.n_effective if ours.weighted else len(totals))[1]
+    half = max(t_quantile(freedom) * error, least)
+    return Estimate(gain, max(-1.0, gain - half), min(1.0, gain + half)), p_value
+
+
+def unit_error(values: np.ndarray, weight: np.ndarray, unit: np.ndarray) -> tuple[float, int]:
+    """Give the standard error of a weighted mean over independent units, and its freedom."""
+    deviations = sum_by(unit, weight * (values - np.average(values, weights=weight)))
+    freedom = max(len(deviations) - 1, 1)
+    error = np.linalg.norm(deviations) / weight.sum() * np.sqrt(len(deviations) / freedom)
+    return float(error), freedom
+
+
+def t_quantile(freedom: int) -> float:
+    """Give the number of standard errors on each side of a 95% interval."""
+    return float(stdtrit(freedom, 0.975))
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:
@@ -93,26 +111,19 @@ def holm(p_values: np.ndarray) -> np.ndarray:
     return np.minimum(steps, 1)[np.argsort(order)]
 
 
-def _totals(values: np.ndarray, by: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    index = np.unique(by, return_inverse=True)[1]
-    return np.bincount(index, values), np.bincount(index)
+def _fold_error(values: np.ndarray, tally: Tally) -> tuple[float, int] | None:
+    fold = np.unique(tally.scored.fold, return_inverse=True)[1]
+    means = np.bincount(fold, values * tally.weight) / np.bincount(fold, tally.weight)
+    return tally.scheme.fold_error(means)
 
 
-def _corrected_error(values: np.ndarray, fold: np.ndarray, design: Design) -> tuple[float, int]:
-    """Nadeau and Bengio's standard error, which allows for overlapping training sets."""
-    scores = np.divide(*_totals(values, fold))
-    if len(scores) < 2:
-        return 0.0, 1
-    variance = (1 / len(scores) + 1 / (design.n_splits - 1)) * scores.var(ddof=1)
-    return float(np.sqrt(variance)), len(scores) - 1
-
-
-def _resample_units(values: np.ndarray, unit: np.ndarray) -> Interval:
-    totals, sizes = _totals(values, unit)
+def _resample_units(values: np.ndarray, weight: np.ndarray, unit: np.ndarray) -> Interval:
+    totals = np.column_stack([sum_by(unit, values * weight), sum_by(unit, weight)])
     # Units with equal totals are interchangeable, so draw how many of each kind there are.
-    kinds, counts = np.unique(np.c_[totals, sizes], axis=0, return_counts=True)
+    kinds, counts = np.unique(totals.round(12), axis=0, return_counts=True)
     draws = np.random.default_rng(0).multinomial(len(totals), counts / len(totals), N_RESAMPLES)
-    low, high = np.quantile(np.divide(*(draws @ kinds).T), [0.025, 0.975])
+    right, total = (draws @ kinds).T
+    low, high = np.quantile(right / total, [0.025, 0.975])
     return float(low), float(high)
 
 
@@ -122,9 +133,9 @@ def _signs() -> np.ndarray:
 
 
 def _flip_signs(totals: np.ndarray) -> float:
-    totals = totals[totals != 0]
+    totals = totals[np.abs(totals) > ROUNDING]
     observed = abs(totals.sum())
     if len(totals) > MAX_RESAMPLED:
         return 2 * float(ndtr(-observed / np.linalg.norm(totals)))
-    as_large = np.sum(np.abs(totals @ _signs()[: len(totals)]) >= observed)
+    as_large = np.sum(np.abs(totals @ _signs()[: len(totals)]) >= observed - ROUNDING)
     return float((as_large + 1) / (N_SIGN_FLIPS + 1))

@@ -8,7 +8,23 @@ import numpy as np
 
 from biorepro.data import Dataset
 from biorepro.evaluation._study import Design, Published, Setting, Study
-from biorepro.evaluation.metrics._scores import confusion_matrix, score
+from biorepro.evaluation.metrics._batches import Batches
+from biorepro.evaluation.metrics._curves import calibration_scores
+from biorepro.evaluation.metrics._definitions import (
+    ACCURACY,
+    BALANCED,
+    BY_PATIENT,
+    WITHIN_BATCH,
+    Estimate,
+)
+from biorepro.evaluation.metrics._intervals import interval_words
+from biorepro.evaluation.metrics._scores import (
+    Scorecard,
+    confusion_matrix,
+    make_card,
+    paper_scores,
+)
+from biorepro.evaluation.metrics._tally import Tally
 from biorepro.evaluation.trials._outcome import Outcome, Predictions
 
 
@@ -33,14 +49,39 @@ class Row:
     n_seeds: int
     units: np.ndarray  # the independent unit of each sample, as the protocol sees it
     predictions: Predictions
-    scores: dict[str, float]  # see `score`; also the fits' mean "clusters", "self_labeled" and such
+    scores: dict[str, float]  # those of `METRICS`; also the fits' mean "clusters" and such
+    metric: str  # the score that leads
+    tally: Tally  # the predictions, counted as that score counts them
+    card: Scorecard  # of that tally
+    by_sample: Scorecard
     confusion: np.ndarray
     choices: dict[str, dict[str, float]]  # such as {"chose": {"ridge": 0.7}}: shares of the fits
     published: Published | None
+    outcome: Outcome
+
+    @property
+    def lead(self) -> Estimate:
+        """The leading score."""
+        return self.card.estimates[ACCURACY if self.metric == ACCURACY else BALANCED]
+
+    @property
+    def design_name(self) -> str:
+        """How the samples were held out, such as "a fixed test set, with 5 seeds"."""
+        seeds = f", with {self.n_seeds} seeds" if self.n_seeds > 1 else ""
+        return self.tally.scheme.name + seeds
+
+    @property
+    def interval_words(self) -> str:
+        """What the interval of a share is, such as "Wilson's interval on the 80 ... units"."""
+        return interval_words(self.tally)
 
 
 def make_rows(
-    study: Study, dataset: Dataset, units: np.ndarray, finished: list[Finished]
+    study: Study,
+    dataset: Dataset,
+    units: np.ndarray,
+    batches: Batches | None,
+    finished: list[Finished],
 ) -> list[Row]:
     """Score every task of every setting."""
     outcomes = [Outcome.join(item.seeds) for item in finished]
@@ -53,42 +94,96 @@ def make_rows(
                 if other.setting.matches({"protocol": setting.protocol, "seed": setting.seed}):
                     tasks = tasks | {t: p for t, p in theirs.tasks.items() if t not in tasks}
             tasks = {task: _largest_class(scored) for task, scored in tasks.items()}
+        outcome = replace(outcome, tasks=tasks)
         seen = units if outcome.grouped else np.arange(len(units))
-        for task, scored in tasks.items():
-            classes, positive = _task_classes(study, dataset.classes, task)
-            means, choices = _combine(outcome.summaries, task, dataset.layout.features)
-            scores = score(scored, seen, outcome.design, positive) | means
-            if item.permuted:
-                scores["permutation_p"] = _permutation_p(item, task)
-            published = [
-                p
-                for p in study.published
-                if (p.method, p.base, p.task) == (setting.method, setting.base, task)
-            ]
-            rows.append(
-                Row(
-                    setting=setting,
-                    task=task,
-                    classes=classes,
-                    positive=positive,
-                    design=outcome.design,
-                    n_seeds=len(item.seeds),
-                    units=seen,
-                    predictions=scored,
-                    scores=scores,
-                    confusion=confusion_matrix(scored),
-                    choices=choices,
-                    published=published[0] if published else None,
-                )
-            )
+        rows += [_make_row(study, dataset, seen, batches, item, outcome, task) for task in tasks]
     return rows
+
+
+def count_each_way(tally: Tally, batches: Batches | None) -> dict[str, Tally]:
+    """Give the tally behind each kind of balanced accuracy that applies."""
+    by_patient = tally.by_patient()
+    within = (by_patient or tally).within(batches.of_row) if batches else None
+    ways = {BALANCED: tally, BY_PATIENT: by_patient, WITHIN_BATCH: within}
+    return {metric: counted for metric, counted in ways.items() if counted}
+
+
+def _make_row(
+    study: Study,
+    dataset: Dataset,
+    units: np.ndarray,
+    batches: Batches | None,
+    item: Finished,
+    outcome: Outcome,
+    task: str,
+) -> Row:
+    setting, scored = item.setting, outcome.tasks[task]
+    classes, positive = _task_classes(study, dataset.classes, task)
+    # A stage's positive class is another, or is set against other classes.
+    prevalence = study.prevalence if task == "overall" else None
+    tally = Tally.of(scored, units, outcome.design)
+    ways = count_each_way(tally, batches)
+    cards = {
+        counted: make_card(
+            counted, classes, positive, prevalence=prevalence, equal_folds=counted is tally
+        )
+        for counted in dict.fromkeys(ways.values())
+    }
+    metric = _leading_metric(study, ways, batches)
+    leading = ways.get(metric, tally)
+
+    confusion = confusion_matrix(scored)
+    means, choices = _combine(outcome.summaries, task, dataset.layout.features)
+    scores: dict[str, float] = {"n": tally.n, "n_independent": tally.n_units}
+    balanced = {name: cards[counted].estimates[BALANCED] for name, counted in ways.items()}
+    for name, found in (cards[tally].estimates | balanced).items():
+        scores |= {name: found.value, f"{name}_low": found.low, f"{name}_high": found.high}
+    scores |= paper_scores(confusion) | calibration_scores(scored, positive) | means
+    if item.permuted:
+        scores["permutation_p"] = _permutation_p(item, task)
+    published = [
+        p
+        for p in study.published
+        if (p.method, p.base, p.task) == (setting.method, setting.base, task)
+    ]
+    return Row(
+        setting=setting,
+        task=task,
+        classes=classes,
+        positive=positive,
+        design=outcome.design,
+        n_seeds=len(item.seeds),
+        units=units,
+        predictions=scored,
+        scores=scores,
+        metric=metric,
+        tally=leading,
+        card=cards[leading],
+        by_sample=cards[tally],
+        confusion=confusion,
+        choices=choices,
+        published=published[0] if published else None,
+        outcome=outcome,
+    )
+
+
+def _leading_metric(study: Study, ways: dict[str, Tally], batches: Batches | None) -> str:
+    """Choose the score that would survive review. A paper's study keeps its authors'."""
+    if study.paper:
+        return ACCURACY
+    if batches and batches.linked and not batches.coincides and WITHIN_BATCH in ways:
+        return WITHIN_BATCH
+    if BY_PATIENT in ways and ways[BY_PATIENT].weighted:
+        return BY_PATIENT
+    return BALANCED
 
 
 def _largest_class(scored: Predictions) -> Predictions:
     # Not refitted in each fold: with balanced classes, leaving one out would then score 0.
     shares = np.bincount(scored.truth, minlength=scored.proba.shape[1]) / len(scored.truth)
     everywhere = np.full(len(scored.truth), shares.argmax())
-    return replace(scored, predicted=everywhere, proba=np.tile(shares, (len(everywhere), 1)))
+    proba = np.tile(shares, (len(everywhere), 1))
+    return replace(scored, predicted=everywhere, proba=proba, margin=None)
 
 
 def _task_classes(study: Study, classes: list[str], task: str) -> tuple[list[str], int | None]:

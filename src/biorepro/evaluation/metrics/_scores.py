@@ -1,13 +1,97 @@
-"""Scores and curves from held-out predictions."""
+"""Scores from held-out predictions."""
+
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from biorepro.evaluation._study import Design
-from biorepro.evaluation.metrics._intervals import accuracy_interval, balanced_interval
-from biorepro.evaluation.trials._outcome import SYNTHETIC, Predictions
+from biorepro.evaluation.metrics._auc import Area, class_areas
+from biorepro.evaluation.metrics._definitions import ACCURACY, BALANCED, Estimate
+from biorepro.evaluation.metrics._intervals import mean_of_classes, share_right
+from biorepro.evaluation.metrics._tally import Tally
+from biorepro.evaluation.trials._outcome import Predictions
 
-ROC_GRID = np.linspace(0, 1, 51)
-N_CALIBRATION_BINS = 10
+OF_POSITIVE = ("sensitivity", "specificity", "ppv", "npv")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassScore:
+    """One class against all others. A score is None if its samples are lacking."""
+
+    name: str
+    n: int
+    n_units: int
+    sensitivity: Estimate | None
+    specificity: Estimate | None
+    ppv: Estimate | None
+    npv: Estimate | None
+    auc: Estimate | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scorecard:
+    """The scores of some held-out samples. `estimates` has those of `METRICS` that apply."""
+
+    n: int
+    n_units: int
+    estimates: dict[str, Estimate]
+    classes: list[ClassScore]
+    area: Area | None = field(default=None, repr=False, compare=False)  # behind the AUC
+
+
+def make_card(
+    tally: Tally,
+    classes: list[str],
+    positive: int | None,
+    *,
+    prevalence: float | None = None,
+    equal_folds: bool = False,
+) -> Scorecard:
+    """Score each class, and all together. Predictive values refer to `prevalence`, if given."""
+    truth, labels = tally.scored.truth, range(len(classes))
+    members = [tally.select(truth == label) for label in labels]
+    recalls = [share_right(part) if part.n else None for part in members]
+    passed = recalls[::-1] if len(classes) == 2 else [_specificity(tally, c) for c in labels]
+    shares, passed_at_prevalence = class_shares(tally, positive, prevalence), passed
+    if prevalence is not None and len(classes) > 2:  # the other classes come in another mix
+        passed_at_prevalence = [_specificity(tally.with_class_weights(shares), c) for c in labels]
+    areas = class_areas(tally, equal_folds=equal_folds)
+    scores = [
+        ClassScore(
+            name=classes[c],
+            n=members[c].n,
+            n_units=members[c].n_units,
+            sensitivity=recalls[c],
+            specificity=passed[c],
+            ppv=_predictive_value(recalls[c], passed_at_prevalence[c], shares[c]),
+            npv=_predictive_value(passed_at_prevalence[c], recalls[c], 1 - shares[c]),
+            auc=areas[c].estimate if c in areas else None,
+        )
+        for c in labels
+    ]
+    area = Area.mean(list(areas.values())) if areas else None
+    estimates = {
+        ACCURACY: share_right(tally),
+        BALANCED: mean_of_classes([recall for recall in recalls if recall], tally.n_units),
+        "auc": area.estimate if area else None,
+    }
+    if positive is not None:
+        estimates |= {name: getattr(scores[positive], name) for name in OF_POSITIVE}
+    return Scorecard(
+        n=tally.n,
+        n_units=tally.n_units,
+        estimates={name: estimate for name, estimate in estimates.items() if estimate},
+        classes=scores,
+        area=area,
+    )
+
+
+def class_shares(tally: Tally, positive: int | None, prevalence: float | None) -> np.ndarray:
+    """Give the classes' shares of the cohort, or of a population with another prevalence."""
+    shares = tally.class_weights / tally.weight.sum()
+    if prevalence is not None and positive is not None and 0 < shares[positive] < 1:
+        shares *= (1 - prevalence) / (1 - shares[positive])
+        shares[positive] = prevalence
+    return shares
 
 
 def confusion_matrix(scored: Predictions) -> np.ndarray:
@@ -17,49 +101,21 @@ def confusion_matrix(scored: Predictions) -> np.ndarray:
     return counts / len(np.unique(scored.repeat))
 
 
-def score(
-    scored: Predictions, units: np.ndarray, design: Design, positive: int | None
-) -> dict[str, float]:
-    """Give every score that applies, with 95% intervals as ``<score>_low`` and ``<score>_high``.
-
-    Precision and recall are weighted by class size. Sensitivity and specificity set the positive
-    class against all others.
-    """
-    counts = confusion_matrix(scored)
+def paper_scores(counts: np.ndarray) -> dict[str, float]:
+    """Give the breast paper's scores of a confusion matrix. It weighs classes by their size."""
     n, right, true, said = counts.sum(), np.diag(counts), counts.sum(axis=1), counts.sum(axis=0)
-    n_units = len(np.unique(units[scored.row[scored.row != SYNTHETIC]]))
     spread = np.sqrt(abs((n**2 - said @ said) * (n**2 - true @ true)))
     varied = min(np.count_nonzero(said), np.count_nonzero(true)) > 1
-    scores = {
-        "n": round(n),
-        "n_independent": n_units,
-        "precision": true @ np.divide(right, said, out=np.zeros_like(right), where=said > 0) / n,
+    return {
+        "precision": true @ (right / np.where(said > 0, said, 1)) / n,
         "recall": right.sum() / n,
         "mcc": (right.sum() * n - true @ said) / spread if varied else 0.0,
-        "auc": _mean_auc(scored, design),
     }
-
-    def put(name: str, value: float, interval: tuple[float, float]) -> None:
-        scores.update({name: value, f"{name}_low": interval[0], f"{name}_high": interval[1]})
-
-    put("accuracy", right.sum() / n, accuracy_interval(scored, units, design))
-    present = np.flatnonzero(true)
-    recalls = right[present] / true[present]
-    own = [accuracy_interval(scored.select(scored.truth == c), units, design) for c in present]
-    put("balanced_accuracy", recalls.mean(), balanced_interval(recalls, own, n_units))
-    if positive is not None:
-        sides = {"truth": scored.truth == positive, "predicted": scored.predicted == positive}
-        binary = Predictions(**vars(scored) | sides)
-        for name, rows in (("sensitivity", binary.truth), ("specificity", ~binary.truth)):
-            if rows.any():
-                part = binary.select(rows)
-                put(name, part.correct.mean(), accuracy_interval(part, units, design))
-    return {name: value for name, value in scores.items() if not np.isnan(value)}
 
 
 def score_repeats(scored: Predictions, positive: int | None) -> dict[str, list[float]]:
     """Give accuracy, and sensitivity and specificity if they apply, for each repeat or seed."""
-    shares = {"accuracy": (scored.correct, np.ones(len(scored.row), bool))}
+    shares = {ACCURACY: (scored.correct, np.ones(len(scored.row), bool))}
     if positive is not None:
         sick, said = scored.truth == positive, scored.predicted == positive
         shares |= {"sensitivity": (said, sick), "specificity": (~said, ~sick)}
@@ -72,51 +128,25 @@ def score_repeats(scored: Predictions, positive: int | None) -> dict[str, list[f
     }
 
 
-def roc_curve(scored: Predictions, design: Design, positive: int) -> np.ndarray | None:
-    """Give the sensitivity at each false-positive rate of `ROC_GRID`, averaged over the folds."""
-    curves = [
-        np.interp(ROC_GRID, *_roc_points(part.proba[:, positive], part.truth == positive))
-        for part in _rankable_folds(scored, design)
-        if positive in part.truth
-    ]
-    return np.mean(curves, axis=0) if curves else None
+def _specificity(tally: Tally, label: int) -> Estimate | None:
+    others = tally.against_rest(label).select(tally.scored.truth != label)
+    return share_right(others) if others.n else None
 
 
-def calibration_curve(scored: Predictions, positive: int | None) -> np.ndarray | None:
-    """Give rows of (mean stated probability, observed share, samples), one for each bin.
-
-    The probability is the positive class's or, without one, the predicted class's.
-    """
-    if np.isnan(scored.proba).any():
+def _predictive_value(
+    found: Estimate | None, passed: Estimate | None, share: float
+) -> Estimate | None:
+    """Apply Bayes' rule to the recalls of a class and of the rest, and combine their intervals."""
+    if found is None or passed is None or (found.value == 0 and passed.value == 1):
         return None
-    label = scored.predicted if positive is None else np.full(len(scored.row), positive)
-    stated = scored.proba[np.arange(len(label)), label]
-    bins = np.minimum((stated * N_CALIBRATION_BINS).astype(int), N_CALIBRATION_BINS - 1)
-    bins = np.unique(bins, return_inverse=True)[1]
-    sizes = np.bincount(bins)
-    means = [np.bincount(bins, values) / sizes for values in (stated, scored.truth == label)]
-    return np.column_stack([*means, sizes / len(np.unique(scored.repeat))])
 
+    def bayes(recall: float, rest: float) -> float:
+        right, wrong = share * recall, (1 - share) * (1 - rest)
+        return right / (right + wrong) if right > 0 else 0.0
 
-def _rankable_folds(scored: Predictions, design: Design) -> list[Predictions]:
-    # Never pool folds: each model's priors lean away from its own test rows, which lowers AUC.
-    if design.kind == "loo" or np.isnan(scored.proba).any():
-        return []
-    parts = (scored.select(scored.fold == fold) for fold in np.unique(scored.fold))
-    return [part for part in parts if np.ptp(part.truth) > 0]
-
-
-def _roc_points(values: np.ndarray, sick: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    rank = np.unique(-values, return_inverse=True)[1]
-    false, true = (np.r_[0, np.cumsum(np.bincount(rank, side))] for side in (~sick, sick))
-    return false / false[-1], true / true[-1]
-
-
-def _mean_auc(scored: Predictions, design: Design) -> float:
-    """Average each class's AUC against the rest, over the folds that hold two classes or more."""
-    areas = [
-        np.trapezoid(*_roc_points(part.proba[:, label], part.truth == label)[::-1])
-        for part in _rankable_folds(scored, design)
-        for label in np.unique(part.truth)
-    ]
-    return float(np.mean(areas)) if areas else np.nan
+    value = bayes(found.value, passed.value)
+    below = np.hypot(value - bayes(found.low, passed.value), value - bayes(found.value, passed.low))
+    above = np.hypot(
+        bayes(found.high, passed.value) - value, bayes(found.value, passed.high) - value
+    )
+    return Estimate.spanning(value, (value - below, value + above))

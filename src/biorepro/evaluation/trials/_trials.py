@@ -1,7 +1,7 @@
 """Run estimators over the folds of a plan."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -9,22 +9,26 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from biorepro._errors import InputError
-from biorepro.data import UNLABELED, Dataset
-from biorepro.evaluation._study import Design, Plan
-from biorepro.evaluation.designs._splits import Fold, fit_design, make_folds, permute_labels
-from biorepro.evaluation.designs._units import find_units
-from biorepro.evaluation.trials._fitting import (
-    class_probabilities,
-    fit_copy,
-    prepare_estimator,
-    uses_unlabeled,
+from biorepro.data import Dataset, Layout
+from biorepro.evaluation._study import Plan
+from biorepro.evaluation.designs._splits import (
+    batch_folds,
+    fit_design,
+    make_folds,
+    permute_labels,
 )
-from biorepro.evaluation.trials._outcome import SYNTHETIC, Outcome, Predictions
-from biorepro.evaluation.trials._scaled_gram import ScaledGram
-from biorepro.methods import Columns, Encoded, shared_fits
+from biorepro.evaluation.designs._units import find_units
+from biorepro.evaluation.trials._fitting import prepare_estimator
+from biorepro.evaluation.trials._fold import Fitted, Split
+from biorepro.evaluation.trials._matrices import Matrices
+from biorepro.evaluation.trials._measure import measure
+from biorepro.evaluation.trials._outcome import PARTS, Outcome, Predictions
+from biorepro.evaluation.trials._oversampled import score_oversampled
+from biorepro.evaluation.trials._reliance import measure_reliance
+from biorepro.evaluation.trials._separation import separate
+from biorepro.methods import Encoded, class_probabilities, shared_fits
 
-MAX_GRAM_ROWS = 4000  # 128 MB
+RELIANCE_ROWS = 600  # about as many held-out rows measure what a model relies on
 
 
 @dataclass
@@ -32,22 +36,30 @@ class _Log:
     """What one estimator has given so far."""
 
     estimator: BaseEstimator
-    tasks: dict[str, list[Predictions]] = field(default_factory=lambda: defaultdict(list))
+    error: Exception | None = None
+    parts: dict[str, dict[Any, list[Predictions]]] = field(
+        default_factory=lambda: {part: defaultdict(list) for part in PARTS}
+    )
     summaries: list[dict[str, Any]] = field(default_factory=list)
+    reliance: list[np.ndarray] = field(default_factory=lambda: [np.empty((0, 3))])
 
-    @cached_property
-    def on_gram(self) -> BaseEstimator:
-        return self.estimator.on_gram()
+    def add(self, part: str, found: dict[Any, Predictions]) -> None:
+        for key, scored in found.items():
+            if len(scored.row):
+                self.parts[part][key].append(scored)
 
-    def add(self, task: str, fold: int, repeat: int, **arrays: np.ndarray) -> None:
-        if not len(arrays["row"]):
-            return
-        if not np.isin(arrays["predicted"], np.arange(arrays["proba"].shape[1])).all():
-            raise InputError("It predicts values that are not classes, so it is no classifier.")
-        arrays["predicted"] = arrays["predicted"].astype(int).reshape(len(arrays["row"]))
-        where = {"fold": fold, "repeat": repeat}
-        filled = {name: np.full(len(arrays["row"]), value) for name, value in where.items()}
-        self.tasks[task].append(Predictions(**filled, **arrays))
+    def outcome(self, plan: Plan) -> Outcome:
+        joined: dict[str, Any] = {
+            part: {key: Predictions.join(folds) for key, folds in found.items()}
+            for part, found in self.parts.items()
+        }
+        return Outcome(
+            design=plan.design,
+            grouped=plan.grouped,
+            summaries=self.summaries,
+            reliance=np.vstack(self.reliance),
+            **joined,
+        )
 
 
 class Trials:
@@ -55,168 +67,119 @@ class Trials:
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
+        self._matrices = Matrices(dataset.X, dataset.layout)
 
     @cached_property
     def units(self) -> np.ndarray:
         """The independent unit of each sample."""
         return find_units(self.dataset)
 
-    @cached_property
-    def _gram(self) -> np.ndarray | None:
-        # Each entry depends on two rows alone, so one matrix for all folds leaks nothing.
-        X = self.dataset.X
-        if self.dataset.layout.levels or len(X) > MAX_GRAM_ROWS:
-            return None
-        gram = X @ X.T
-        return gram if np.isfinite(gram).all() else None
-
-    @cached_property
-    def _scaled_gram(self) -> ScaledGram | None:
-        X = self.dataset.X
-        wide = len(X) <= min(X.shape[1], MAX_GRAM_ROWS) and not self.dataset.layout.levels
-        return ScaledGram(X) if wide and np.isfinite(X.sum()) else None
-
-    def _gram_for(self, estimator: BaseEstimator, train: np.ndarray) -> np.ndarray | None:
-        """Give the dot products of all rows, if the estimator can learn from them."""
-        if not hasattr(estimator, "on_gram"):
-            return None
-        if not getattr(estimator, "scales_columns", False):
-            return self._gram
-        if 2 * len(train) > len(self.dataset.y) and self._scaled_gram:
-            return self._scaled_gram.for_fold(train)
-        return None
-
-    @cached_property
-    def _columns(self) -> Columns:
-        return Columns.of(self.dataset.layout.frame(self.dataset.X[:1]))
-
-    def _take(self, rows: np.ndarray, estimator: BaseEstimator) -> Any:
-        """Give some rows in the form that an estimator reads fastest."""
-        if type(estimator).__module__.startswith("biorepro."):
-            return Encoded(self.dataset.X[rows], self._columns)
-        return self.dataset.layout.frame(self.dataset.X[rows])
-
     def run(self, estimators: Sequence[BaseEstimator], plan: Plan) -> list[Outcome | Exception]:
         """Give each estimator's held-out predictions, or the error that stopped it."""
         data = self.dataset
         units = self.units if plan.grouped else np.arange(len(data.y))
-        plan = replace(plan, design=fit_design(data, units, plan.design))
+        plan = replace(
+            plan,
+            design=fit_design(data, units, plan.design),
+            examine=plan.examine and not plan.permutation,
+        )
         y = data.y
         if plan.permutation:
             y = permute_labels(y, units, np.random.default_rng([plan.seed, plan.permutation]))
-        logs: list[_Log | Exception] = [_Log(estimator) for estimator in estimators]
-
-        def each(step: Any, *args: Any) -> None:
-            with shared_fits():
-                for index, log in enumerate(logs):
-                    if isinstance(log, _Log):
-                        try:
-                            step(log, *args)
-                        except Exception as error:  # one failing method must not cost the others
-                            logs[index] = error
-
-        def prepare(log: _Log) -> None:
-            log.estimator = prepare_estimator(
-                log.estimator, data, seed=plan.seed, normal=plan.normal
-            )
-
-        each(prepare)
+        logs = [_Log(estimator) for estimator in estimators]
+        _each(logs, self._prepare, plan)
         if plan.oversample_first:
-            each(self._score_oversampled, y, plan)
+            _each(logs, self._score_oversampled, y, plan)
         else:
             for number, fold in enumerate(make_folds(y, units, plan, data.test)):
-                each(self._score_fold, y, units, number, fold)
-        return [
-            Outcome(
-                design=plan.design,
-                grouped=plan.grouped,
-                tasks={task: Predictions.join(parts) for task, parts in log.tasks.items()},
-                summaries=log.summaries,
-            )
-            if isinstance(log, _Log)
-            else log
-            for log in logs
-        ]
+                split = Split(self._matrices, y, units, len(data.classes), fold, number)
+                _each(logs, self._score_fold, split, plan)
+            if plan.examine:
+                for part, key, split in self._extra_splits(units, plan):
+                    _each(logs, self._score_extra, part, key, split)
+        return [log.error or log.outcome(plan) for log in logs]
 
-    def _score_fold(
-        self,
-        log: _Log,
-        y: np.ndarray,
-        units: np.ndarray,
-        number: int,
-        fold: Fold,
-    ) -> None:
-        estimator, data, train = log.estimator, self.dataset, fold.labeled
-        if uses_unlabeled(estimator):
-            train = np.union1d(train, fold.unlabeled)
-        shown = np.where(np.isin(train, fold.labeled), y[train], UNLABELED)
-        if (gram := self._gram_for(estimator, train)) is not None:
-            estimator = log.on_gram
-            X_train, X_test = (gram[rows].take(train, axis=1) for rows in (train, fold.test))
-        else:
-            X_train, X_test = (self._take(rows, estimator) for rows in (train, fold.test))
-        model = fit_copy(estimator, X_train, shown, units[train])
-        log.summaries.append(_summarise(model, y[train]))
+    def _prepare(self, log: _Log, plan: Plan) -> None:
+        log.estimator = prepare_estimator(log.estimator, self.dataset, plan)
 
-        truth = y[fold.test]
-        log.add(
-            "overall",
-            number,
-            fold.repeat,
-            row=fold.test,
-            truth=truth,
-            predicted=np.asarray(model.predict(X_test)),
-            proba=class_probabilities(model, X_test, len(data.classes)),
-        )
-        if not hasattr(model, "stage_proba") or len(data.classes) == 2:
-            return
-        first, *second = model.stage_proba(X_test)
-        sick = truth != model.normal
-        # Stage 2 is scored on every abnormal patient, whatever stage 1 said.
-        among = np.zeros((len(truth), len(data.classes)))
-        among[:, model.classes_[model.classes_ != model.normal]] = second[0] if second else 1
-        stages = {
-            "stage1": (fold.test, sick.astype(int), first),
-            "stage2": (
-                fold.test[sick],
-                truth[sick] - (truth[sick] > model.normal),
-                np.delete(among, model.normal, axis=1)[sick],
-            ),
-        }
-        for task, (row, labels, proba) in stages.items():
-            scored = {
-                "row": row,
-                "truth": labels,
-                "predicted": proba.argmax(axis=1),
-                "proba": proba,
-            }
-            log.add(task, number, fold.repeat, **scored)
+    def _score_fold(self, log: _Log, split: Split, plan: Plan) -> None:
+        examined = plan.examine and split.fold.repeat == 0
+        fitted = split.fit(log.estimator, on_gram=not examined)
+        log.add("tasks", {"overall": fitted.predict()} | fitted.stages())
+        log.add("by_size", fitted.by_size())
+        summary = fitted.summary()
+        for key, value in summary.items():
+            if isinstance(value, list):
+                summary[key] = self._shared_columns(split, np.array(value, dtype=int)).tolist()
+        log.summaries.append(summary)
+        if examined and hasattr(fitted.model, "predict_proba"):
+            log.reliance.append(self._reliance(fitted, plan))
 
     def _score_oversampled(self, log: _Log, y: np.ndarray, plan: Plan) -> None:
-        """Repeat the breast paper: oversample everything, then score real and synthetic alike."""
-        estimator, known = log.estimator, np.flatnonzero(y != UNLABELED)
-        table = self.dataset.layout.frame(self.dataset.X[known])
-        plain = estimator.stage_estimator()
-        for stage, (X, labels, rows) in enumerate(estimator.oversampled_stages(table, y[known]), 1):
-            task, units = f"stage{stage}", np.arange(len(labels))
-            row = np.where(rows < 0, SYNTHETIC, known[rows])
-            design = Design("loo", len(units), 1) if plan.design.kind != "kfold" else plan.design
-            for number, fold in enumerate(make_folds(labels, units, replace(plan, design=design))):
-                X_train, X_test = (X.take(part, axis=0) for part in (fold.labeled, fold.test))
-                model = fit_copy(plain, X_train, labels[fold.labeled], fold.labeled)
-                summary = getattr(model, "summary_", {})
-                log.summaries.append({f"{task}_{key}": value for key, value in summary.items()})
-                proba = class_probabilities(model, X_test, labels.max() + 1)
-                scored = {"truth": labels[fold.test], "predicted": proba.argmax(axis=1)}
-                log.add(task, number, fold.repeat, row=row[fold.test], proba=proba, **scored)
+        matrices = Matrices(self._measured.X, self._measured.layout)
+        for task, scored, summary in score_oversampled(log.estimator, matrices, y, plan):
+            log.add("tasks", {task: scored})
+            log.summaries.append(summary)
+
+    def _score_extra(self, log: _Log, part: str, key: str, split: Split) -> None:
+        log.add(part, {key: split.fit(log.estimator, on_gram=False).predict()})
+
+    def _extra_splits(self, units: np.ndarray, plan: Plan) -> Iterator[tuple[str, str, Split]]:
+        """Give the folds without each batch, and the first repeat's without any giveaway."""
+        data, n_classes = self.dataset, len(self.dataset.classes)
+        for column in data.batches:
+            for number, fold in enumerate(batch_folds(data, units, column, plan)):
+                split = Split(self._matrices, data.y, units, n_classes, fold, number)
+                yield "left_out", column, split
+        if rest := self._without_giveaways(units):
+            once = replace(plan, design=replace(plan.design, n_repeats=1))
+            for number, fold in enumerate(make_folds(data.y, units, once, data.test)):
+                yield "without", "overall", Split(rest, data.y, units, n_classes, fold, number)
+
+    def _without_giveaways(self, units: np.ndarray) -> Matrices | None:
+        # An instrument's features cannot have been filled in after the diagnosis.
+        if self.dataset.kind != "table":
+            return None
+        found, layout = separate(self.dataset, units), self.dataset.layout
+        kept = np.setdiff1d(found.columns, found.columns[found.giveaway])
+        if len(kept) in (0, len(layout.features)):
+            return None
+        features = [layout.features[j] for j in kept]
+        levels = {name: layout.levels[name] for name in features if name in layout.levels}
+        return Matrices(self.dataset.X[:, kept], Layout(features=features, levels=levels))
+
+    def _reliance(self, fitted: Fitted, plan: Plan) -> np.ndarray:
+        split, matrices = fitted.split, fitted.split.matrices
+        rng, y = np.random.default_rng([plan.seed, split.number]), split.y
+        limit = 1 + RELIANCE_ROWS // (plan.design.n_splits * split.n_classes)
+        test = rng.permutation(split.fold.test)
+        test = np.concatenate([test[y[test] == label][:limit] for label in np.unique(y[test])])
+
+        def proba(X: np.ndarray) -> np.ndarray:
+            return class_probabilities(fitted.model, Encoded(X, matrices.columns), split.n_classes)
+
+        lines = measure_reliance(proba, matrices.X, y, split.fold.labeled, test, rng)
+        lines[:, 1] = self._shared_columns(split, lines[:, 1].astype(int))
+        return lines
+
+    @cached_property
+    def _measured(self) -> Dataset:
+        return measure(self.dataset, self.units)[1]
+
+    def _shared_columns(self, split: Split, columns: np.ndarray) -> np.ndarray:
+        """Name the peaks that a fold's step found by the nearest of the whole study's."""
+        if split.matrices is split.source:
+            return columns
+        ours, shared = np.array(split.matrices.layout.axis), np.array(self._measured.layout.axis)
+        return np.abs(ours[columns, None] - shared).argmin(axis=1)
 
 
-def _summarise(model: BaseEstimator, truth: np.ndarray) -> dict[str, Any]:
-    """Collect what a fit says of itself, and check the labels that it gave against hidden ones."""
-    summary = dict(getattr(model, "summary_", {}))
-    if hasattr(model, "pseudo_labels_"):
-        rows, labels = model.pseudo_labels_.T
-        summary["self_labeled"] = len(rows)
-        if (truth[rows] != UNLABELED).all():
-            summary["self_labeled_right"] = int(np.sum(truth[rows] == labels))
-    return summary
+def _each(logs: list[_Log], work: Callable[..., None], *args: Any) -> None:
+    """Do one piece of work for each estimator. One that fails must not cost the others."""
+    with shared_fits():
+        for log in logs:
+            if log.error is None:
+                try:
+                    work(log, *args)
+                except Exception as error:
+                    log.error = error

@@ -1,0 +1,68 @@
+"""Scores on parts of the cohort: a subgroup's levels, and batches that a model never saw."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from biorepro.data import Dataset
+from biorepro.evaluation._study import Design, Study
+from biorepro.evaluation.metrics._rows import Row
+from biorepro.evaluation.metrics._scores import Scorecard, make_card
+from biorepro.evaluation.metrics._tally import Tally
+
+
+@dataclass(frozen=True)
+class Subgroup:
+    """The samples with one level of a column. A positive class is set against all others."""
+
+    column: str
+    level: str
+    card: Scorecard
+    against_controls: bool = False  # the level has cases only, so all controls join them
+
+
+def score_subgroups(study: Study, dataset: Dataset, row: Row) -> list[Subgroup]:
+    """Score a row's predictions within each level of each subgroup column."""
+    tally = Tally.of(row.predictions, row.units, row.design)
+    truth, found = row.predictions.truth, []
+    for column, values in dataset.subgroups.items():
+        levels = np.array(values)[row.predictions.row]
+        for level in sorted(set(levels.tolist()) - {""}):
+            members = levels == level
+            controls = _controls(study, row, np.unique(truth[members]))
+            card = _score(study, row, tally.select(members | controls))
+            found.append(Subgroup(column, level, card, bool(controls.any())))
+    return found
+
+
+def score_left_out(study: Study, dataset: Dataset, row: Row) -> list[Subgroup]:
+    """Score each batch by the model that was fitted without it."""
+    found = []
+    for column, scored in row.outcome.left_out.items():
+        tally = Tally.of(scored, row.units, Design("test", 1, 1))
+        levels = np.array(dataset.batches[column])[scored.row]
+        for level in sorted(set(levels.tolist())):
+            found.append(Subgroup(column, level, _score(study, row, tally.select(levels == level))))
+    return found
+
+
+def _controls(study: Study, row: Row, present: np.ndarray) -> np.ndarray:
+    """Mark the controls that a level with the classes `present` must borrow."""
+    truth = row.predictions.truth
+    if row.positive is not None:
+        controls = truth != row.positive
+    elif study.normal in row.classes:
+        controls = truth == row.classes.index(study.normal)
+    else:
+        controls = (truth != present[0]) & (len(present) == 1)
+    has_its_own = np.isin(truth[controls], present).any()
+    return np.zeros_like(controls) if has_its_own else controls
+
+
+def _score(study: Study, row: Row, tally: Tally) -> Scorecard:
+    tally = tally.by_patient() or tally
+    if row.positive is None or len(row.classes) == 2:
+        return make_card(tally, row.classes, row.positive, prevalence=study.prevalence)
+    name = row.classes[row.positive]
+    sides = tally.against_rest(row.positive)
+    return make_card(sides, [f"not {name}", name], 1, prevalence=study.prevalence)

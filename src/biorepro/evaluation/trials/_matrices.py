@@ -1,0 +1,48 @@
+"""Give a data set's rows in the form that an estimator reads fastest."""
+
+from functools import cached_property
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from biorepro.data import Layout
+from biorepro.evaluation.trials._scaled_gram import ScaledGram
+from biorepro.methods import Columns, Encoded
+
+MAX_GRAM_ROWS = 4000  # 128 MB
+
+
+class Matrices:
+    """One matrix, with the forms of it that all folds and estimators can share."""
+
+    def __init__(self, X: np.ndarray, layout: Layout) -> None:
+        self.X, self.layout = X, layout
+        self.columns = Columns.from_names(layout.features, layout.levels)
+
+    def take(self, rows: np.ndarray) -> Encoded:
+        """Give some of the rows."""
+        return Encoded(self.X[rows], self.columns)
+
+    def gram_for(self, estimator: BaseEstimator, train: np.ndarray) -> np.ndarray | None:
+        """Give the dot products of all rows, if the estimator can learn from them."""
+        if not hasattr(estimator, "on_gram"):
+            return None
+        if not getattr(estimator, "scales_columns", False):
+            return self._gram
+        if 2 * len(train) > len(self.X) and self._scaled_gram:
+            return self._scaled_gram.for_fold(train)
+        return None
+
+    @cached_property
+    def _gram(self) -> np.ndarray | None:
+        # Each entry depends on two rows alone, so one matrix for all folds leaks nothing.
+        if self.layout.levels or len(self.X) > MAX_GRAM_ROWS:
+            return None
+        gram = self.X @ self.X.T
+        return gram if np.isfinite(gram).all() else None
+
+    @cached_property
+    def _scaled_gram(self) -> ScaledGram | None:
+        X = self.X
+        wide = len(X) <= min(X.shape[1], MAX_GRAM_ROWS) and not self.layout.levels
+        return ScaledGram(X) if wide and np.isfinite(X.sum()) else None
