@@ -38,6 +38,7 @@ from .metrics._scores import Scorecard as Scorecard
 from .metrics._scores import score_repeats as score_repeats
 from .novelty._envelope import Envelope as Envelope
 from .trials._fitting import fit_final as fit_final
+from .trials._fold import class_probabilities as class_probabilities
 from .trials._measure import measure as measure
 from .trials._outcome import Outcome as Outcome
 from .trials._outcome import Predictions as Predictions

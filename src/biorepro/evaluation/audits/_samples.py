@@ -92,7 +92,7 @@ def _shift(dataset: Dataset, units: np.ndarray, held: np.ndarray) -> list[Audit]
     envelope, X = Envelope.fit(dataset, units), dataset.X[held]
     advice = "Check their units and source."
     if whole := envelope.shift(X, dataset.layout):
-        text = f"The {len(X):,} test samples differ from the training data: {whole}. {advice}"
+        text = f"In the {len(X):,} test samples, {whole}. {advice}"
         return [Audit("Shift", True, text)]
     doubts = envelope.doubts(X, dataset.layout)
     if len(doubts) < SUSPICIOUS_SHIFT * len(X):

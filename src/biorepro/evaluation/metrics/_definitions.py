@@ -1,4 +1,4 @@
-"""Each score's name, meaning and format. Reports, the terminal and MLflow all take them from here."""
+"""Each score's name, meaning and format, for reports, the terminal and MLflow alike."""
 
 from dataclasses import dataclass
 
