@@ -99,9 +99,10 @@ class FinalFit:
         units = find_units(dataset)
         with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
             try:
-                fitted = evaluation.fit_final(
-                    estimator, dataset, units, seed=self.seed, normal=self.study.normal
+                plan = evaluation.Plan(
+                    design=self.study.design, seed=self.seed, normal=self.study.normal
                 )
+                _, fitted = evaluation.fit_final(estimator, dataset, plan)
             except ValueError as error:
                 raise InputError(f"The final model cannot be fitted: {error}") from error
         return Model(
