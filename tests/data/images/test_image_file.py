@@ -33,20 +33,22 @@ def encode(suffix, pixels):
 def test_every_lossless_form_gives_the_same_pixels(tmp_path, suffix, pixels):
     path = tmp_path / f"cellule été{suffix}"
     path.write_bytes(encode(suffix, pixels))
-    np.testing.assert_array_equal(read_image(path), RGB)
+    np.testing.assert_array_equal(read_image(path).pixels, RGB)
 
 
 def test_a_palette_is_expanded(tmp_path):
     image = Image.fromarray(RGB).quantize()
     image.save(tmp_path / "a.png")
-    np.testing.assert_array_equal(read_image(tmp_path / "a.png"), image.convert("RGB"))
+    np.testing.assert_array_equal(read_image(tmp_path / "a.png").pixels, image.convert("RGB"))
 
 
 def test_transparent_pixels_become_a_black_border(tmp_path):
     alpha = np.full((40, 50), 255, np.uint8)
     alpha[:5] = 0
     (tmp_path / "a.png").write_bytes(encode(".png", np.dstack([BGR, alpha])))
-    np.testing.assert_array_equal(read_image(tmp_path / "a.png"), RGB * (alpha[..., None] > 0))
+    np.testing.assert_array_equal(
+        read_image(tmp_path / "a.png").pixels, RGB * (alpha[..., None] > 0)
+    )
 
 
 def bmp_claiming(side):

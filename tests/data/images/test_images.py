@@ -8,8 +8,8 @@ from PIL import Image
 from biorepro import InputError
 from biorepro.data import Hints, ImageSource, Layout
 from biorepro.data.bundled._simulate_cells import CELL_TYPES, draw_smear
-from biorepro.data.images import _source as _images
-from biorepro.data.images._contact_sheet import CAPTION, TILE
+from biorepro.data.images import _photographs as _images
+from biorepro.data.images._pictures import CAPTION, TILE
 from biorepro.features import CELL_FEATURES, measure_cell
 
 FOLDERS = {"éosinophile": "eosinophil", "lympho": "lymphocyte", "unlabeled": "monocyte"}

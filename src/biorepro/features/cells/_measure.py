@@ -1,18 +1,14 @@
 """Measure the colour, shape and texture of a white cell."""
 
+import re
 from itertools import product
 
 import cv2
 import numpy as np
 
-from biorepro.features.cells._segment import (
-    DISK,
-    SIDE,
-    Cell,
-    find_cell,
-    outer_contours,
-    ring_around,
-)
+from biorepro.features.cells._field import DISK, SIDE, Cell, outer_contours, ring_around
+from biorepro.features.cells._find import find_cells
+from biorepro.features.cells._scale import FRAME_RULERS
 
 REGIONS = ("nucleus", "cytoplasm", "ring")
 COLOURS = ("density", "pinkness", "blueness", "red_share", "green_share", "blue_share")
@@ -46,6 +42,7 @@ FORM_FEATURES = (
 )
 CELL_FEATURES = COLOUR_FEATURES + FORM_FEATURES
 CELL_VIEWS = (range(len(COLOUR_FEATURES)), range(len(COLOUR_FEATURES), len(CELL_FEATURES)))
+_IS_SIZE = np.array([bool(re.search("size|width|mass|dispersal", name)) for name in CELL_FEATURES])
 
 
 def measure_cell(image: np.ndarray) -> np.ndarray:
@@ -59,7 +56,8 @@ def measure_cell(image: np.ndarray) -> np.ndarray:
     Returns
     -------
     float64 array of shape (76,)
-        The measurements named in `CELL_FEATURES`. None depends on the number of pixels.
+        The measurements named in `CELL_FEATURES`. Sizes are in radii of the image's red cells or,
+        if it shows none, in tenths of the image. Of several cells, the middle one is measured.
 
     Raises
     ------
@@ -84,13 +82,23 @@ def measure_cell(image: np.ndarray) -> np.ndarray:
         raise ValueError(
             f"Expected a uint8 array of shape (height, width, 3), got {image.dtype} {image.shape}."
         )
-    cell = find_cell(image)
+    smear = find_cells(image)
+    return in_units(measure_in_pixels(smear.cells[0]), smear.ruler or smear.frame / FRAME_RULERS)
+
+
+def in_units(values: np.ndarray, ruler: float) -> np.ndarray:
+    """Turn the sizes among measurements from pixels into multiples of a ruler."""
+    return np.where(_IS_SIZE, values / ruler, values)
+
+
+def measure_in_pixels(cell: Cell) -> np.ndarray:
+    """Give the measurements of an outlined cell, with its sizes in the image's pixels."""
     margin: np.ndarray = cv2.dilate(cell.nucleus, DISK[3])
     interior = _first_usable(cv2.erode(cell.body, DISK[5]), cell.body)
     cytoplasm = _first_usable(interior & ~margin, cell.body & ~cell.nucleus, cell.body)
     # The ring needs no outline of the cell, so it holds where pale cytoplasm was missed.
-    ring = _first_usable(ring_around(cell.nucleus) & cell.visible, cytoplasm)
-    smooth = cv2.GaussianBlur(cell.density, (3, 3), 0.7)
+    ring = _first_usable(ring_around(cell.nucleus) & cell.patch.visible, cytoplasm)
+    smooth = cv2.GaussianBlur(cell.patch.density, (3, 3), 0.7)
     return np.concatenate(
         [
             _colour(smooth, [cell.nucleus, cytoplasm, ring]),
@@ -140,8 +148,8 @@ def _shape(cell: Cell) -> list[float]:
         area**2 / (2 * np.pi * (moments["mu20"] + moments["mu02"]) + area),
         cv2.mean(depth, cell.nucleus)[0] / (area / np.pi) ** 0.5,
         area / cell_area,
-        *(part**0.5 * cell.pixel_size for part in (area, hull_area, cell_area - area, cell_area)),
-        2 * depth.max() * cell.pixel_size,
+        *(part**0.5 * cell.patch.zoom for part in (area, hull_area, cell_area - area, cell_area)),
+        2 * depth.max() * cell.patch.zoom,
     ]
 
 
@@ -152,14 +160,14 @@ def _stain(cell: Cell, red: np.ndarray, interior: np.ndarray) -> list[float]:
     dark = len(inside) - np.searchsorted(inside, limits)
     chromatin = np.maximum(red[cell.nucleus > 0], 0.05)
     areas = [*dark, chromatin.sum(), np.abs(inside).sum(), len(chromatin) / chromatin.mean()]
-    return [*dark / len(inside), *np.sqrt(areas) * cell.pixel_size]
+    return [*dark / len(inside), *np.sqrt(areas) * cell.patch.zoom]
 
 
 def _texture(cell: Cell, cytoplasm: np.ndarray) -> list[float]:
     """Give the log amplitude of the chromatin's and the granules' pattern, band by band."""
     nucleus = _first_usable(cv2.erode(cell.nucleus, DISK[5]), cell.nucleus)
     amplitudes = []
-    green = cv2.extractChannel(cell.density, 1)
+    green = cv2.extractChannel(cell.patch.density, 1)
     sharper = cv2.GaussianBlur(green, (0, 0), 0.8)  # anything finer depends on the camera
     for width in GRAINS.values():
         blurred = cv2.GaussianBlur(green, (0, 0), width)

@@ -1,0 +1,194 @@
+"""A photograph of a stained smear in optical densities, and the patches that are cut from it."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from biorepro._errors import InputError
+
+SIDE = 80  # pixels across the patch that is measured
+REACH = 2.7  # half the patch's side, in radii of the nucleus
+BLACK = 24  # the brightest value in a black border
+MIN_PURPLE = 0.5  # red cells stay below this
+MIN_SIDE = 16
+MIN_OVERVIEW, MAX_OVERVIEW = 130, 600  # pixels across, as the square root of the area
+CUT = 0.6  # the length of the frame within a cell, against the square root of its area
+RAGGED = 0.93  # a cell's share of its convex hull
+NUCLEUS_LEVEL = 0.66  # of the stain in a nucleus's darkest tenth
+
+# Weights on the red, green and blue optical densities. Nuclear dyes absorb red and green far more
+# than blue, which haemoglobin and grey dirt absorb as much as the others.
+PURPLE = np.array([[0.5, 1.0, -1.5]], np.float32)
+GREY = np.full((1, 3), 1 / 3, np.float32)
+
+# The offset keeps the noise of the darkest pixels from dominating.
+_DENSITY = -np.log((np.arange(256, dtype=np.float32) + 8) / 263)
+_RADIUS = np.hypot(*(np.indices((SIDE, SIDE)) - (SIDE - 1) / 2)) * 2 * REACH / SIDE
+CORE, WITHIN_REACH = _RADIUS < 1.5, _RADIUS < REACH
+DISK = {size: cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (size, size)) for size in (3, 5, 9)}
+
+
+class NoCellError(InputError):
+    """An image shows no white cell."""
+
+    def __init__(self, reason: str = "no white cell was found") -> None:
+        super().__init__(reason)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Patch:
+    """A square around a nucleus, scaled so that all nuclei have about the same area."""
+
+    pixels: np.ndarray  # RGB, as photographed
+    density: np.ndarray  # optical density of each channel, above the background's
+    smooth: np.ndarray  # the same, without the noise of single pixels
+    visible: np.ndarray  # 1 inside the photograph, and 0 elsewhere
+    corner: np.ndarray  # x and y of the top left, in the image's pixels
+    zoom: float  # the image's pixels across one of the patch's
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cell:
+    """A white cell, with its outlines as masks of 0 and 1 in its patch."""
+
+    patch: Patch
+    nucleus: np.ndarray
+    body: np.ndarray  # the nucleus and the cytoplasm
+
+    @property
+    def box(self) -> tuple[int, int, int, int]:
+        """The left, top, width and height of the cell, in the image's pixels."""
+        x, y, width, height = np.multiply(cv2.boundingRect(self.body), self.patch.zoom)
+        left, top = np.maximum(self.patch.corner + np.array([x, y]), 0)
+        return round(left), round(top), int(width), int(height)
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether the edge of the photograph runs through the cell."""
+        hidden = cv2.subtract(cv2.dilate(self.body, DISK[3]), self.patch.visible)
+        return cv2.countNonZero(hidden) > CUT * cv2.countNonZero(self.body) ** 0.5
+
+    @property
+    def is_ragged(self) -> bool:
+        """Whether the outline is far from convex, as when it has missed a part or leaked."""
+        hull = cv2.convexHull(np.concatenate(outer_contours(self.body)))
+        return cv2.countNonZero(self.body) < RAGGED * cv2.contourArea(hull)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Field:
+    """An image, and an overview of it that is `step` times smaller. The maps are the overview's."""
+
+    image: np.ndarray
+    step: int
+    overview: np.ndarray
+    visible: np.ndarray
+    to_density: np.ndarray  # a look-up table for each channel
+    density: np.ndarray
+    purple: np.ndarray
+    level: float  # of purple, in the darkest tenth of the nuclei
+    nuclei: np.ndarray  # the darkest stain, which may include platelets and miss a pale nucleus
+
+    @property
+    def frame(self) -> float:
+        """The square root of the image's area."""
+        return (self.image.shape[0] * self.image.shape[1]) ** 0.5
+
+    def patch(self, centre: np.ndarray, radius: float) -> Patch:
+        """Cut out the surroundings of a nucleus, given in the overview's pixels."""
+        side = 2 * REACH * radius
+        if side > SIDE:
+            pixels = _cut(self.overview, centre, side)
+        else:
+            pixels = _cut(self.image, centre * self.step, side * self.step)
+        # A frame of zeros makes everything past the image's edge invisible.
+        visible = _cut(cv2.copyMakeBorder(self.visible, 1, 1, 1, 1, 0), centre + 1, side)
+        density = cv2.copyTo(cv2.LUT(pixels, self.to_density), visible)
+        return Patch(
+            pixels=pixels,
+            density=density,
+            smooth=cv2.GaussianBlur(density, (5, 5), 1),
+            visible=visible,
+            corner=(centre - side / 2) * self.step,
+            zoom=side * self.step / SIDE,
+        )
+
+
+def survey(image: np.ndarray, step: int | None = None) -> Field:
+    """Measure an 8-bit RGB image against its own background, or raise `NoCellError`."""
+    frame = (image.shape[0] * image.shape[1]) ** 0.5
+    step = step or max(1, round(frame / min(max(frame / 4, MIN_OVERVIEW), MAX_OVERVIEW)))
+    height, width = image.shape[0] // step, image.shape[1] // step
+    if min(height, width) < MIN_SIDE:
+        raise NoCellError("the image is too small or narrow to show a cell")
+    overview = cv2.resize(
+        image[: height * step, : width * step], (width, height), interpolation=cv2.INTER_AREA
+    )
+    visible = _inside_borders(overview)
+    sample = cv2.LUT(overview[::3, ::3], _DENSITY)[visible[::3, ::3] > 0]
+    if not len(sample):
+        raise NoCellError
+    brightest = np.argsort(sample[:, 1], kind="stable")[len(sample) // 50 : len(sample) // 6 + 1]
+    to_density = (_DENSITY[:, None] - sample[brightest].mean(axis=0)).reshape(256, 1, 3)
+
+    density = cv2.copyTo(cv2.LUT(overview, to_density), visible)
+    purple = cv2.blur(cv2.transform(density, PURPLE), (5, 5))
+    peak = float(purple.max())
+    if peak < MIN_PURPLE:
+        grey = np.array_equal(overview[..., 0], overview[..., 2])
+        raise NoCellError("the image is blank or has no colour") if grey else NoCellError()
+    # A percentile sets the level, since the peak may be a platelet darker than the nucleus.
+    stained = np.sort(purple[purple > min(0.4 * peak, 1)])
+    level = stained[len(stained) * 9 // 10]
+    return Field(
+        image=image,
+        step=step,
+        overview=overview,
+        visible=visible,
+        to_density=to_density,
+        density=density,
+        purple=purple,
+        level=float(level),
+        nuclei=purple > NUCLEUS_LEVEL * level,
+    )
+
+
+def main_nucleus(stained: np.ndarray) -> tuple[np.ndarray, float]:
+    """Give the centre and equivalent radius of the largest central blob and the lobes around it."""
+    lobes = outer_contours(stained)
+    areas = np.array([cv2.contourArea(lobe) + len(lobe) / 2 + 1 for lobe in lobes])
+    centres = np.array([lobe[:, 0].mean(axis=0) for lobe in lobes]) + 0.5
+    main = np.argmax(areas * (1 - off_centre(centres, stained)))
+    areas[np.hypot(*(centres - centres[main]).T) > 1.9 * areas[main] ** 0.5] = 0
+    return areas @ centres / areas.sum(), float(areas.sum() / np.pi) ** 0.5
+
+
+def off_centre(points: np.ndarray, picture: np.ndarray) -> np.ndarray:
+    """Give the distance of points from the middle of a picture, as a share of its sides."""
+    return np.hypot(*(points / picture.shape[::-1] - 0.5).T)
+
+
+def outer_contours(mask: np.ndarray) -> list[np.ndarray]:
+    """Trace each separate part of a mask."""
+    return list(cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0])
+
+
+def ring_around(nucleus: np.ndarray) -> np.ndarray:
+    """Mask a band around the nucleus, clear of its blurred edge."""
+    return cv2.subtract(cv2.dilate(nucleus, DISK[9]), cv2.dilate(nucleus, DISK[5]))
+
+
+def _inside_borders(image: np.ndarray) -> np.ndarray:
+    """Mask out black that reaches the edge, as a rotation or a round field of view leaves it."""
+    black = cv2.inRange(image, (0, 0, 0), (BLACK, BLACK, BLACK))
+    black = cv2.copyMakeBorder(black, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=255)
+    cv2.floodFill(black, None, (0, 0), 1)
+    return cv2.erode((black[1:-1, 1:-1] != 1).view(np.uint8), np.ones((3, 3), np.uint8))
+
+
+def _cut(image: np.ndarray, centre: np.ndarray, side: float) -> np.ndarray:
+    """Resample a square of an image to the size of a patch."""
+    square = cv2.getRectSubPix(image, (round(side), round(side)), (centre - 0.5).tolist())
+    method = cv2.INTER_AREA if side > SIDE else cv2.INTER_LINEAR
+    return cv2.resize(square, (SIDE, SIDE), interpolation=method)

@@ -1,0 +1,52 @@
+"""Outline a cell as it was done for models of format 1, whose sizes are relative to the frame."""
+
+import cv2
+import numpy as np
+
+from biorepro.features.cells._field import (
+    CORE,
+    DISK,
+    GREY,
+    PURPLE,
+    REACH,
+    Cell,
+    NoCellError,
+    main_nucleus,
+    survey,
+)
+from biorepro.features.cells._find import Smear
+from biorepro.features.cells._outline import cell_body, other_hue, rough_nucleus, same_tint
+from biorepro.features.cells._red_cells import colour_of_darker
+
+NEVER_A_PLATELET = 0.06  # a nucleus's radius, as a share of the frame
+
+
+def find_released_cell(image: np.ndarray) -> Smear:
+    """Outline the main white cell in an 8-bit RGB image, or raise `NoCellError`."""
+    field = survey(image)
+    centre, radius = main_nucleus(field.nuclei)
+    sample = field.density[::3, ::3][field.visible[::3, ::3] > 0]
+    red_cells = colour_of_darker(sample[sample @ PURPLE[0] < 0.3 * float(field.purple.max())])
+    patch = field.patch(centre, radius)
+    if radius < NEVER_A_PLATELET * field.frame / field.step:
+        middle, reach = centre.astype(int).tolist(), round(REACH * radius)
+        others = cv2.circle(field.density, middle, reach, 0, cv2.FILLED)
+        whole_radius = radius / max(patch.visible[CORE].mean(), 0.5)  # the edge may cut a cell
+        if whole_radius < _platelet_radius(others, red_cells):
+            raise NoCellError
+
+    nucleus = rough_nucleus(patch.smooth)
+    stained = other_hue(patch.smooth, red_cells) | same_tint(patch, nucleus, red_cells)
+    body = cell_body(stained, nucleus) & patch.visible
+    if not (nucleus & body).any():
+        raise NoCellError
+    cell = Cell(patch=patch, nucleus=nucleus & body, body=body)
+    return Smear(cells=[cell], ruler=None, frame=field.frame)
+
+
+def _platelet_radius(density: np.ndarray, red_cells: np.ndarray) -> float:
+    """Give the radius below which a blob is a platelet or a speck, judging by the red cells."""
+    filled = (cv2.transform(density, GREY) > max(0.6 * red_cells.mean(), 0.05)).view(np.uint8)
+    depth = cv2.distanceTransform(filled, cv2.DIST_L2, 3)
+    ridges = depth[(depth >= cv2.dilate(depth, DISK[9])) & (depth > 1)]
+    return max(2, 0.8 * float(np.percentile(ridges, 75))) if len(ridges) else 2
