@@ -37,14 +37,14 @@ def test_a_drawn_cell_has_the_measurements_of_its_drawing():
     assert cell["nucleus_density_median"] == pytest.approx(np.log(238 / 58), abs=0.01)
     assert cell["cytoplasm_pinkness_median"] == pytest.approx(np.log(198 / 178), abs=0.01)
     assert cell["ring_blueness_median"] == pytest.approx(np.log(228 / 198), abs=0.01)
-    assert cell["nucleus_size"] == pytest.approx(np.pi**0.5 * 20 / 200, rel=0.05)
-    assert cell["cell_size"] == pytest.approx(np.pi**0.5 * 36 / 200, rel=0.05)
+    assert cell["nucleus_size"] == pytest.approx(np.pi**0.5 * 20 / 20, rel=0.05)
+    assert cell["cell_size"] == pytest.approx(np.pi**0.5 * 36 / 20, rel=0.05)
     assert cell["nucleus_compactness"] == pytest.approx(1, abs=0.02)
 
 
 def test_all_lobes_belong_to_the_nucleus():
     cell = named(draw(lobes=[(-17, -10), (17, -10), (0, 19)], radius=12))
-    assert cell["nucleus_size"] == pytest.approx((3 * np.pi) ** 0.5 * 12 / 200, rel=0.08)
+    assert cell["nucleus_size"] == pytest.approx((3 * np.pi) ** 0.5 * 12 / 20, rel=0.08)
     assert cell["nucleus_roundness"] < 0.4
 
 
@@ -52,24 +52,22 @@ def test_of_two_cells_the_middle_one_is_measured():
     image = np.minimum(
         draw(centre=(150, 150), side=300), draw(radius=24, centre=(45, 45), side=300)
     )
-    assert named(image)["nucleus_size"] == pytest.approx(np.pi**0.5 * 20 / 300, rel=0.05)
+    assert named(image)["nucleus_size"] == pytest.approx(np.pi**0.5 * 20 / 30, rel=0.05)
 
 
 def test_a_dark_platelet_does_not_hide_a_pale_nucleus():
     image = cv2.circle(draw(), (170, 30), 6, (20, 0, 160), cv2.FILLED)
-    assert named(image)["nucleus_size"] == pytest.approx(np.pi**0.5 * 20 / 200, rel=0.05)
+    assert named(image)["nucleus_size"] == pytest.approx(np.pi**0.5 * 20 / 20, rel=0.05)
 
 
 def test_a_lone_cell_is_not_taken_for_a_platelet():
-    assert named(draw(side=600))["nucleus_size"] == pytest.approx(np.pi**0.5 * 20 / 600, rel=0.05)
+    assert named(draw(side=600))["nucleus_size"] == pytest.approx(np.pi**0.5 * 20 / 60, rel=0.05)
 
 
 def test_a_small_cell_in_a_wide_field_is_found():
     image = np.tile(smear(None), (8, 8, 1))
     image[120:240, 160:320] = smear(seed=0)
-    assert named(image)["nucleus_size"] * 8 == pytest.approx(
-        named(smear())["nucleus_size"], rel=0.15
-    )
+    assert named(image)["nucleus_size"] == pytest.approx(named(smear())["nucleus_size"], rel=0.15)
 
 
 def rotate(image):

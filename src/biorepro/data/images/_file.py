@@ -62,10 +62,8 @@ def _read_header(path: Path) -> tuple[int, Mapping[int, Any]]:
         start = stream.read(16)
         if not start.startswith((b"II", b"MM")):
             with Image.open(stream, formats=("JPEG", "PNG", "BMP")) as header:
-                return (
-                    header.width * header.height,
-                    header.getexif() if "exif" in header.info else {},
-                )
+                has_tags = "exif" in header.info  # or else Pillow decodes a PNG to look for them
+                return header.width * header.height, header.getexif() if has_tags else {}
         # Pillow opens no TIFF in floating-point colour, but can read the tags of any.
         tags = TiffImagePlugin.ImageFileDirectory_v2(start if start[2:3] == BIG_TIFF else start[:8])
         stream.seek(tags.next)
