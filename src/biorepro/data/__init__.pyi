@@ -3,8 +3,16 @@ from ._dataset import Dataset as Dataset
 from ._dataset import Layout as Layout
 from ._dataset import Note as Note
 from ._dataset import Samples as Samples
-from ._source import Hints as Hints
+from ._hints import Hints as Hints
+from ._kinds import as_input as as_input
+from ._kinds import discover as discover
+from ._kinds import source_class as source_class
+from ._kinds import source_of as source_of
+from ._label_sheets import sample_keys as sample_keys
 from ._source import Source as Source
+from ._steps import Step as Step
+from ._steps import fit_step as fit_step
+from ._steps import load_step as load_step
 from .bundled._download import download as download
 from .bundled._simulate import simulate as simulate
 from .images._source import ImageSource as ImageSource

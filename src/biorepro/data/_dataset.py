@@ -1,5 +1,6 @@
 """The one form that every kind of data takes once it has been read."""
 
+import hashlib
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -102,10 +103,12 @@ class Dataset:
     compare: dict[str, list[float | None]] = field(default_factory=dict)
     quality: dict[str, list[float | None]] = field(default_factory=dict)
     questions: list[Question] = field(default_factory=list)
+    independent: bool = False  # the user says that every sample is another patient
     grouping: str = ""  # a sentence on who counts as one patient, and why
     origin: str = ""  # the name of the file or folder that was read, with its worksheet
     notes: list[Note] = field(default_factory=list)
     description: str = ""  # how the features were made, in words for a methods section
+    raw_mean: list[float] | None = None  # of spectra, on the axis, before preprocessing
     contact_sheet: bytes | None = None  # a JPEG of cell outlines
 
     @property
@@ -119,11 +122,20 @@ class Dataset:
         np.save(folder / "X.npy", np.ascontiguousarray(self.X))
         if self.contact_sheet:
             (folder / "outlines.jpg").write_bytes(self.contact_sheet)
-        rest = {
-            key: value for key, value in vars(self).items() if key not in ("X", "contact_sheet")
-        }
+        (folder / "dataset.json").write_text(self._describe(), encoding="utf-8")
+
+    def digest(self) -> str:
+        """Hash all that the data set holds."""
+        return hashlib.sha256((self._describe() + self.values_digest()).encode()).hexdigest()[:20]
+
+    def values_digest(self) -> str:
+        """Hash the matrix alone."""
+        return hashlib.sha256(np.ascontiguousarray(self.X).data).hexdigest()[:20]
+
+    def _describe(self) -> str:
+        rest = {k: value for k, value in vars(self).items() if k not in ("X", "contact_sheet")}
         rest |= {"y": self.y.tolist(), "layout": vars(self.layout)}
-        (folder / "dataset.json").write_text(json.dumps(rest, default=asdict), encoding="utf-8")
+        return json.dumps(rest, default=asdict)
 
     @classmethod
     def load(cls, folder: Path) -> Self:

@@ -5,33 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from biorepro.data._hints import Hints as Hints
+
 if TYPE_CHECKING:
     from biorepro.data._dataset import Dataset, Layout, Samples
-
-
-@dataclass(frozen=True, kw_only=True)
-class Hints:
-    """What the user said of the data, as options of `add` or `analyse`."""
-
-    label: str | None = None
-    group: str | None = None
-    independent: bool = False
-    patient_pattern: str | None = None
-    label_pattern: str | None = None
-    class_names: dict[str, str] = field(default_factory=dict)
-    only: list[str] = field(default_factory=list)
-    long: str | None = None  # "NAME=VALUE": a long table's columns of analytes and of values
-    compare: list[str] = field(default_factory=list)
-    subgroup: list[str] = field(default_factory=list)
-    batch: list[str] = field(default_factory=list)
-    drop: list[str] = field(default_factory=list)
-    exclude: list[str] = field(default_factory=list)
-    keep: list[str] = field(default_factory=list)
-    nominal: list[str] = field(default_factory=list)
-    missing: list[str] = field(default_factory=list)
-    decimal: str | None = None
-    sheet: str | None = None  # a workbook's worksheet, or the path of a sample sheet
-    test: str | None = None  # "COLUMN=VALUE", or the path of a second table or folder
 
 
 @dataclass(kw_only=True)
@@ -47,6 +24,19 @@ class Source(ABC):
     class_names: dict[str, str] = field(
         default_factory=dict, metadata={"help": 'Other names for the classes, as "1": control.'}
     )
+
+    label_sheets: list[str] = field(
+        default_factory=list, metadata={"help": "Sheets from `biorepro suggest`, with more labels."}
+    )
+
+    def load(self, base: Path, *, n_jobs: int = 1) -> "Dataset":
+        """Read the study's data, with the labels that have been added in sheets."""
+        from biorepro.data._label_sheets import add_labels
+
+        dataset = self.read(base, n_jobs=n_jobs)
+        for sheet in self.label_sheets:
+            dataset = add_labels(dataset, base / sheet, self.class_names, self.exclude)
+        return dataset
 
     @classmethod
     @abstractmethod

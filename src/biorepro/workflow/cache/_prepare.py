@@ -8,23 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 from biorepro import data
 from biorepro._digests import NUMERIC, code_digest, digest, versions
-from biorepro._errors import InputError, suggest
+from biorepro._errors import InputError
 from biorepro._files import write_whole
+from biorepro.data.folders._zips import holding_file
+from biorepro.study import StudyConfig
 from biorepro.workflow._workspace import Workspace
 from biorepro.workflow.cache._fingerprint import READERS, file_digest, files_digest
 from biorepro.workflow.config._compose import checked, literal
-from biorepro.workflow.config._schema import StudyConfig
 
 if TYPE_CHECKING:
     from biorepro.data import Dataset, Source
-
-# `biorepro add` tries these in order. A new kind of input needs its class in data/ and a line here.
-SOURCES = {
-    "table": "TableSource",
-    "images": "ImageSource",
-    "spectra": "SpectraSource",
-    "matrix": "MatrixSource",
-}
 
 
 @dataclass(frozen=True)
@@ -54,9 +47,12 @@ class Prepared:
 def make_source(block: dict[str, Any], study: str) -> "Source":
     """Check a study's `data` block against its kind."""
     keys = literal({key: value for key, value in block.items() if key != "kind"})
-    return checked(
-        getattr(data, _source_name(block, study)), keys, f"conf/study/{study}.yaml, data"
-    )
+    where = f"conf/study/{study}.yaml"
+    try:
+        source = data.source_class(str(block.get("kind")))
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from error
+    return checked(source, keys, f"{where}, data")
 
 
 def fetch_inputs(workspace: Workspace, study: StudyConfig) -> dict[str, Any]:
@@ -69,12 +65,18 @@ def fetch_inputs(workspace: Workspace, study: StudyConfig) -> dict[str, Any]:
         return {"simulate": study.fetch.simulate, "code": code}
     source = make_source(study.data, study.name)
     path = workspace.root / source.path
-    if not path.exists():
+    if not holding_file(path).exists():
         raise InputError(
             f'The data of study "{study.name}" is missing: {path}. Put it back, or correct '
             f"`path` in conf/study/{study.name}.yaml."
         )
-    return {"files": files_digest(workspace, source.files(workspace.root), path)}
+    sheets = [workspace.root / sheet for sheet in source.label_sheets]
+    if lost := [sheet for sheet in sheets if not sheet.exists()]:
+        raise InputError(
+            f"The labels in {lost[0]} are missing. Put the sheet back, or take it out of "
+            f"`label_sheets` in conf/study/{study.name}.yaml."
+        )
+    return {"files": files_digest(workspace, source.files(workspace.root) + sheets, path)}
 
 
 def read_inputs(study: StudyConfig) -> dict[str, Any]:
@@ -83,9 +85,15 @@ def read_inputs(study: StudyConfig) -> dict[str, Any]:
     return {"data": study.data, "code": code, "versions": versions(*NUMERIC, *READERS)}
 
 
+def raw_folder(workspace: Workspace, study: StudyConfig) -> Path:
+    """Give the folder that the paths of a study's `data` block start at."""
+    bundled = study.fetch.download or study.fetch.simulate
+    return workspace.data("bundled", bundled) if bundled else workspace.root
+
+
 def fetch(workspace: Workspace, study: StudyConfig) -> Path:
     """Make sure that a study's raw files are there, and give the folder that its paths start at."""
-    folder = workspace.data("bundled", study.fetch.download or study.fetch.simulate or study.name)
+    folder = raw_folder(workspace, study)
     if study.fetch.download:
         data.download(study.fetch.download, folder)
     elif study.fetch.simulate:
@@ -95,8 +103,6 @@ def fetch(workspace: Workspace, study: StudyConfig) -> Path:
                 stamp.unlink(missing_ok=True)
                 data.simulate(study.fetch.simulate, folder, 0)
                 write_whole(stamp, key)
-    else:
-        return workspace.root
     return folder
 
 
@@ -109,7 +115,7 @@ def prepare(workspace: Workspace, study: StudyConfig, n_jobs: int) -> Prepared:
             if (found := Prepared(place)).holds(key):
                 return found
         source = make_source(study.data, study.name)
-        dataset = source.read(fetch(workspace, study), n_jobs=n_jobs)
+        dataset = source.load(fetch(workspace, study), n_jobs=n_jobs)
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
         dataset.save(folder)
@@ -119,21 +125,6 @@ def prepare(workspace: Workspace, study: StudyConfig, n_jobs: int) -> Prepared:
 
 
 def check_study(study: StudyConfig, dataset: "Dataset") -> None:
-    """Refuse, before the first fit, a study that its data cannot answer."""
-    from biorepro.evaluation import find_units, fit_design
+    from biorepro.study import check_study
 
-    fit_design(dataset, find_units(dataset), study.design)
-    for role in ("positive", "normal"):
-        if (name := getattr(study, role)) is not None and name not in dataset.classes:
-            raise InputError(
-                f'The {role} class "{name}" is not in the data. {suggest(name, dataset.classes)}\n'
-                f"Set `{role}` in conf/study/{study.name}.yaml."
-            )
-
-
-def _source_name(block: dict[str, Any], study: str) -> str:
-    if (kind := str(block.get("kind"))) not in SOURCES:
-        raise InputError(
-            f'conf/study/{study}.yaml: data.kind is "{kind}". {suggest(kind, SOURCES)}'
-        )
-    return SOURCES[kind]
+    check_study(study, dataset)

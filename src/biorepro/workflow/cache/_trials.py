@@ -1,11 +1,10 @@
 """The trial cache: name each trial by all that decides it, and compute only the missing ones."""
 
 import sys
-import warnings
 import zipfile
 from collections import defaultdict
 from dataclasses import asdict, dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +13,10 @@ from biorepro._digests import digest
 from biorepro._errors import InputError
 from biorepro._files import write_whole
 from biorepro.evaluation import Finished, Outcome, Plan, find_units
+from biorepro.study import Order, error_text, run_trials
 from biorepro.workflow._workspace import Workspace
 from biorepro.workflow.cache._fingerprint import estimator_inputs
 from biorepro.workflow.cache._prepare import Prepared
-from biorepro.workflow.config._table import Order
 
 NOT_FOUND = "its job did not finish, or the code changed while it ran. Run the command again"
 MAX_BATCH = 64  # bounds the work that a kill can lose, and the fits held in memory
@@ -35,24 +34,19 @@ class Batch:
 
     def __call__(self) -> None:
         """Compute the trials, and leave each one's outcome or error in the cache."""
-        from threadpoolctl import threadpool_limits
-
-        built, results = {}, {}
-        for key, config in self.estimators.items():
-            if trial_file(self.workspace, key).exists():  # another command got there first
-                continue
-            try:
-                built[key] = instantiate_estimator(self.workspace, config)
-            except InputError as error:
-                results[key] = error
-        # One thread, so that sums are taken in the same order whatever the machine.
-        with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-            outcomes = _trials_on(self.data, self.data_hash).run(list(built.values()), self.plan)
-        for key, result in (results | dict(zip(built, outcomes, strict=True))).items():
+        # Another command may have got there first.
+        keys = [key for key in self.estimators if not trial_file(self.workspace, key).exists()]
+        results = run_trials(
+            _trials_on(self.data, self.data_hash),
+            [self.estimators[key] for key in keys],
+            self.plan,
+            partial(instantiate_estimator, self.workspace),
+        )
+        for key, result in zip(keys, results, strict=True):
             if isinstance(result, Outcome):
                 write_whole(trial_file(self.workspace, key), result.to_bytes())
             else:
-                record_failure(self.workspace, key, result)
+                write_whole(trial_file(self.workspace, key).with_suffix(".error"), result)
 
 
 @lru_cache(maxsize=1)
@@ -85,9 +79,7 @@ def trial_file(workspace: Workspace, key: str) -> Path:
 
 def record_failure(workspace: Workspace, key: str, error: BaseException) -> None:
     """Keep a trial's error for the report. The next command tries the trial again."""
-    text = " ".join(str(error).split())[:300]
-    text = text if isinstance(error, InputError) else f"{type(error).__name__}: {text}"
-    write_whole(trial_file(workspace, key).with_suffix(".error"), text)
+    write_whole(trial_file(workspace, key).with_suffix(".error"), error_text(error))
 
 
 class TrialSet:

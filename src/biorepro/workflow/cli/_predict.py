@@ -1,107 +1,96 @@
-"""`biorepro predict`: apply a study's final model to new samples."""
+"""`biorepro predict` and `biorepro export`: use a model, from a study or from a file."""
 
-from collections import Counter
+from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-
-from biorepro._errors import InputError, some
-from biorepro._files import shown
-from biorepro.evaluation import Setting, class_probabilities
-from biorepro.report import write_csv
-from biorepro.workflow._model import FinalFit, Model, model_key
+from biorepro import model as models
+from biorepro._errors import InputError
+from biorepro._files import check_file, check_folder, replacing, shown, write_own, write_whole
+from biorepro.data import as_input
+from biorepro.model import Model, load_model
+from biorepro.report import csv_bytes
 from biorepro.workflow._workspace import Workspace
-from biorepro.workflow.cache._prepare import check_study, make_source, prepare
-from biorepro.workflow.config._compose import compose_study, read_params
-from biorepro.workflow.config._schema import Fetch, StudyConfig
-from biorepro.workflow.config._table import Catalogue, final_setting
+
+SPREADSHEETS = (".xlsx", ".xls", ".ods")
 
 
-def predict(name: str, path: Path, out: Path, method: str) -> None:
-    """Write each sample's class and probabilities, and mark those unlike the training data."""
-    workspace = Workspace.find()
-    study = compose_study(workspace, name)
-    if not path.exists():
-        raise InputError(f"{path} does not exist.")
-    if out.suffix.lower() in (".xlsx", ".xls", ".ods"):
-        raise InputError(
-            "Predictions are written as CSV, which spreadsheets open. End --out in .csv."
-        )
-    if out.exists() and not _holds_predictions(out):
-        raise InputError(f"{out} exists and holds no earlier predictions. Choose another --out.")
-    choice = read_params(workspace)
-    setting = final_setting(Catalogue(workspace), study, method, choice.seed)
-    model = _model(workspace, study, setting)
-    source = make_source(model.data, name)
-    samples = source.read_new(path, model.layout, n_jobs=choice.n_jobs)
+def predict(name: str, path: Path, out: Path, method: str | None, **options: Any) -> None:
+    """Write each sample's class and probabilities, and mark those that should not be trusted."""
+    as_input(path)
+    if out.suffix.lower() in SPREADSHEETS:
+        raise InputError("Predictions are CSV, which spreadsheets open. End --out in .csv.")
+    if out.exists() and path.exists() and out.samefile(path):
+        raise InputError(f"{out} is the input, and would be overwritten. Choose another --out.")
+    check_file(out)
+    pictures = out.with_name(f"{out.stem}_images")
+    if options["all_cells"]:
+        check_folder(pictures)
 
-    readable = [row for row in range(len(samples.names)) if row not in samples.unreadable]
-    if not readable:
-        raise InputError(
-            f"{path} has no sample to predict. {some(samples.unreadable.values())}".strip()
-        )
-    X = samples.X[readable]
-    table = model.layout.frame(X)
-    labels = model.estimator.predict(table)
-    proba = class_probabilities(model.estimator, table, len(model.classes))
-    outside = {readable[i]: text for i, text in model.envelope.doubts(X, model.layout).items()}
-    outside |= {row: text for row, text in samples.doubts.items() if row not in samples.unreadable}
-
-    columns = ["predicted", *(f"p_{label}" for label in model.classes)]
-    answers = {
-        row: [model.classes[label], *(None if np.isnan(p) else round(float(p), 6) for p in shares)]
-        for row, label, shares in zip(readable, labels, proba, strict=True)
-    }
-    rows = [
-        {"sample": sample}
-        | dict(zip(columns, answers.get(row, [None] * len(columns)), strict=True))
-        | {"warning": samples.unreadable.get(row) or outside.get(row)}
-        for row, sample in enumerate(samples.names)
-    ]
-    out.parent.mkdir(parents=True, exist_ok=True)
-    write_csv(out, rows)
-
-    for note in samples.notes:
-        print(note)
-    counts = Counter(model.classes[label] for label in labels)
-    tally = ", ".join(f"{label} ({count})" for label, count in sorted(counts.items()))
-    trained = " trained on simulated data" if study.simulated else ""
-    print(
-        f"Predicted {len(readable)} of {len(rows)} samples with {setting.title}{trained}: {tally}."
-    )
-    for reason in dict.fromkeys(samples.unreadable.values()):
-        names = [samples.names[row] for row, why in samples.unreadable.items() if why == reason]
-        print(f"No prediction for {some(names)}: {reason}.")
-    if outside:
-        first = min(outside)
-        print(
-            f"{len(outside)} of {len(readable)} lie far outside the training data: "
-            "do not trust their predictions.\n"
-            f'The "warning" column says why. For {samples.names[first]}: {outside[first]}.'
-        )
+    found = models.predict(open_model(name, method, may_fit=True), path, n_jobs=-1, **options)
+    write_own(out, csv_bytes(found.rows))
+    print("\n".join(found.notes))
     print(f"Wrote {shown(out)}")
+    if options["all_cells"]:
+        _mark_up(found.samples, path if path.is_dir() else path.parent, pictures)
+        print(f"The marked-up images are in {shown(pictures)}")
 
 
-def _model(workspace: Workspace, study: StudyConfig, setting: Setting) -> Model:
-    """Open the saved model if it is the one asked for and is current. Otherwise fit one now."""
-    if setting.method == "auto" and (path := workspace.model(study.name)).exists():
-        model = Model.load(path)
-        if study.fetch == Fetch() and not (workspace.root / str(study.data.get("path"))).exists():
-            print("The study's data is not here, so the saved model is used as it is.")
-            return model
-        if model.key == model_key(workspace, study, setting.estimator, setting.seed):
-            return model
-        print(
-            "The data, settings or code have changed since `dvc repro`, so a new model is fitted."
-        )
-    prepared = prepare(workspace, study, read_params(workspace).n_jobs)
-    check_study(study, prepared.dataset)
-    return FinalFit(workspace, study, prepared.folder, setting.estimator, setting.seed).fit()
+def export(name: str, out: Path, method: str | None) -> None:
+    """Save a study's model as a file that needs no workspace, and that nothing replaces."""
+    from biorepro.workflow.cache._models import final_fit, open_saved
+
+    workspace = Workspace.find()
+    if any(
+        out.resolve().is_relative_to(workspace.root / top) for top in ("models", "data", ".cache")
+    ):
+        raise InputError(f"{shown(out)} is in a folder of the pipeline. Choose another --out.")
+    model = open_saved(workspace, name) if method in (None, "auto") else None
+    if model is None:
+        fit = final_fit(workspace, name, method or "auto")
+        model = fit.fit()
+        model.to_bytes()  # refuse a model that holds rows before its trials are run
+        model = fit.with_scores(model)
+    model.save(out)
+    print(f"Wrote {shown(out)}: {model.origin.title}, model {model.hash}.")
 
 
-def _holds_predictions(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as stream:
-        header = stream.readline()
-    return not header or b"sample,predicted," in header
+def open_model(name: str, method: str | None, *, may_fit: bool) -> Model:
+    """Open a model file, or a study's saved model. A method that is not saved is fitted."""
+    if not _names_study(name):
+        if method:
+            raise InputError("A model file holds one method. Leave out --method.")
+        return load_model(name)
+    from biorepro.workflow.cache._models import final_fit, open_saved
+
+    workspace = Workspace.find()
+    if method in (None, "auto") and (model := open_saved(workspace, name)):
+        return model
+    if not may_fit:
+        raise InputError(f'Study "{name}" has no model yet. Run `dvc repro`.')
+    fit = final_fit(workspace, name, method or "auto")
+    print(f"No {fit.order.setting.title} model is saved, so one is fitted now, and not kept.")
+    return fit.fit()
+
+
+def _names_study(name: str) -> bool:
+    """A study's name has no dot or slash, and is no file."""
+    return not Path(name).is_file() and Path(name).stem == name
+
+
+def _mark_up(cells: list[dict[str, Any]], folder: Path, out: Path) -> None:
+    """Write each image again, with a numbered box around each of its cells."""
+    from biorepro.data.images._pictures import mark_up
+
+    by_file = defaultdict(list)
+    for cell in cells:
+        if cell["x"] is not None:
+            by_file[cell["file"]].append(cell)
+    with replacing(out) as fresh:
+        for file, own in by_file.items():
+            boxes = [(cell["x"], cell["y"], cell["width"], cell["height"]) for cell in own]
+            labels = [
+                f"{number} {cell['predicted'] or ''}{'?' if cell['warning'] else ''}"
+                for number, cell in enumerate(own, 1)
+            ]
+            write_whole(fresh / f"{file}.jpg", mark_up(folder / file, boxes, labels))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from itertools import islice, product
 from pathlib import Path
 from typing import Any, TypeVar, cast, get_origin, get_type_hints
@@ -19,9 +19,8 @@ from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBase
 
 from biorepro._errors import InputError, suggest
 from biorepro._files import shown
-from biorepro.evaluation import Setting
+from biorepro.study import Choice, Job, StudyConfig
 from biorepro.workflow._workspace import Workspace
-from biorepro.workflow.config._schema import Choice, Root, StudyConfig
 
 T = TypeVar("T")
 
@@ -29,16 +28,16 @@ SHAPES = {list: "a list, as [a, b]", dict: "pairs, as {a: x, b: y}"}
 MAX_JOBS = 10_000
 BY_VALUE = [f.name for f in fields(Choice) if f.name not in ("studies", "options")]
 
+
+@dataclass
+class Root:
+    """What Hydra composes."""
+
+    study: StudyConfig = field(default_factory=StudyConfig)
+    batch: int = 0  # tells a launcher's job which trials are its own
+
+
 ConfigStore.instance().store(name="schema", node=Root)
-
-
-@dataclass(frozen=True)
-class Job:
-    """One point of a sweep."""
-
-    study: StudyConfig
-    choice: Choice
-    variant: str = ""  # its overrides of the study file
 
 
 @contextmanager
@@ -118,14 +117,10 @@ def compose_study(workspace: Workspace, name: str, *overrides: str) -> StudyConf
     with explained(where), hydra_config(workspace, [f"study={name}", *overrides]) as config:
         study = cast(StudyConfig, OmegaConf.to_object(config.study))
     study.name, study.title = name, study.title or name
-    study.design.check()
-    filters = [study.main, *(adjustment.where for adjustment in study.adjust)]
-    for claim in study.claims:
-        filters += [claim.best, *claim.among, dict.fromkeys(claim.for_each)]
-    for key in {key for wanted in filters for key in wanted} - set(Setting.KEY):
-        raise InputError(f'{where}: a setting has no "{key}". {suggest(key, Setting.KEY)}')
-    if study.n_seeds < 1:
-        raise InputError(f"{where}: n_seeds must be 1 or more.")
+    try:
+        study.check()
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from error
     return study
 
 

@@ -1,0 +1,148 @@
+"""Apply a model to new samples, and mark each answer that should not be trusted."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from biorepro._errors import InputError, some
+from biorepro.data import Samples, as_input
+from biorepro.model._explain import deciding_gaps, reasons
+from biorepro.model._model import Model
+from biorepro.model._patients import Answers, count_cells, pool_samples
+
+BOX = ("x", "y", "width", "height")
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """The rows of a predictions file, and what there is to say about them."""
+
+    rows: list[dict[str, Any]]
+    notes: list[str]
+    samples: list[dict[str, Any]]  # a row for each sample, also where `rows` has one a patient
+
+
+def predict(
+    model: Model,
+    data: Any,
+    *,
+    sheet: str | None = None,
+    explain: bool = False,
+    all_cells: bool = False,
+    by_patient: bool = False,
+    adapt: str | PathLike[str] | None = None,
+    n_jobs: int = 1,
+) -> Predictions:
+    """Classify the samples at a path, or in a DataFrame."""
+    _check_options(model, explain=explain, for_images=all_cells or adapt is not None)
+    reading: dict[str, Any] = {"n_jobs": n_jobs} | ({"all_cells": True} if all_cells else {})
+    samples = _read(model, data, sheet=sheet, **reading)
+    rows = np.setdiff1d(np.arange(len(samples.names)), list(samples.unreadable))
+    X = model.features(samples.X[rows])
+    notes = list(map(str, samples.notes))
+    if adapt is not None:
+        from biorepro.model._adapt import adaptation
+
+        local = _read(model, adapt, **reading)
+        X = adaptation(model.envelope, np.delete(local.X, list(local.unreadable), axis=0))(X)
+        notes.append(f"Adapted to the {len(local.X) - len(local.unreadable):,} cells of {adapt}.")
+
+    labels, proba = model.classifier.answer(X)
+    warnings = _warnings(model, samples, rows, X, labels)
+    answers = Answers(rows, labels, proba, model.envelope.unknown(X), warnings)
+    table = _sample_rows(model, samples, answers, X, explain)
+    if all_cells:
+        for row, cell in enumerate(table):
+            cell["file"] = samples.metadata["file"][row]
+            box = {key: samples.metadata[key][row] for key in BOX}
+            cell |= {key: int(text) if text else None for key, text in box.items()}
+    notes += _summary(model, samples, answers)
+    if shift := model.envelope.shift(X, model.classifier.layout):
+        notes.append(f"These samples differ from the training data as a whole: {shift}.")
+    if not by_patient:
+        return Predictions(table, notes, table)
+    patients = model.source.patients_of(samples)
+    pool = count_cells if model.data["kind"] == "images" else pool_samples
+    return Predictions(pool(model, patients, answers), notes, table)
+
+
+def _check_options(model: Model, *, explain: bool, for_images: bool) -> None:
+    if for_images and model.data["kind"] != "images":
+        raise InputError("--all-cells and --adapt are for models of cell images. Leave them out.")
+    if explain and model.values is None:
+        raise InputError("This model is too old for --explain. `dvc repro` fits a new one.")
+
+
+def _read(model: Model, data: Any, **options: Any) -> Samples:
+    data = as_input(data)
+    if not isinstance(data, Path) and model.data["kind"] != "table":
+        raise InputError(f"This model reads {model.data['kind']}: give it a file or a folder.")
+    samples = model.source.read_new(data, model.layout, **options)
+    if len(samples.unreadable) == len(samples.names):
+        where = data if isinstance(data, Path) else "The table"
+        why = some(dict.fromkeys(samples.unreadable.values()))
+        raise InputError(f"{where} has no sample to predict{f': {why}' if why else ''}.")
+    return samples
+
+
+def _warnings(
+    model: Model, samples: Samples, rows: np.ndarray, X: np.ndarray, labels: np.ndarray
+) -> dict[int, str]:
+    """Gather all that speaks against each sample's answer, or why it has none."""
+    found = defaultdict(list, {row: [text] for row, text in samples.doubts.items()})
+    for doubts in (
+        model.step.doubts(samples.X[rows]) if model.step else {},
+        model.envelope.doubts(X, model.classifier.layout),
+        deciding_gaps(model.classifier, X, labels),
+    ):
+        for position, text in doubts.items():
+            found[int(rows[position])].append(text)
+    return {row: "; ".join(texts) for row, texts in found.items()} | samples.unreadable
+
+
+def _sample_rows(
+    model: Model, samples: Samples, answers: Answers, X: np.ndarray, explain: bool
+) -> list[dict[str, Any]]:
+    features = np.array(model.classifier.layout.features, dtype=object)
+    blank = dict.fromkeys(["predicted", *(f"p_{name}" for name in model.classes)])
+    table: list[dict[str, Any]] = [
+        {"sample": name, **blank, "warning": answers.warnings.get(row), "imputed": None}
+        for row, name in enumerate(samples.names)
+    ]
+    for row, label, proba, values in zip(
+        answers.rows, answers.labels, answers.proba, X, strict=True
+    ):
+        table[row] |= zip(blank, [model.classes[label], *proba.tolist()], strict=True)
+        table[row]["imputed"] = some(features[np.isnan(values)]) or None
+        if explain:
+            table[row]["explanation"] = reasons(
+                model.classifier, values, label, model.classes[label]
+            )
+    return [row | {"model": model.hash} for row in table]
+
+
+def _summary(model: Model, samples: Samples, answers: Answers) -> list[str]:
+    counts = Counter(model.classes[label] for label in answers.labels[~answers.unknown])
+    tally = [f"{label} ({count})" for label, count in sorted(counts.items())]
+    if answers.unknown.any():
+        tally.append(f"unlike every class ({answers.unknown.sum()})")
+    trained = " trained on simulated data" if model.origin.simulated else ""
+    lines = [
+        f"Predicted {len(answers.rows)} of {len(samples.names)} samples with "
+        f"{model.origin.title}{trained}, model {model.hash}: {', '.join(tally)}."
+    ]
+    unread = defaultdict(list)
+    for row, reason in samples.unreadable.items():
+        unread[reason].append(samples.names[row])
+    lines += [f"No prediction for {some(names)}: {reason}." for reason, names in unread.items()]
+    if marked := sorted(answers.warnings.keys() - samples.unreadable.keys()):
+        lines.append(
+            f"{len(marked)} of {len(answers.rows)} are marked: do not trust their predictions.\n"
+            f'The "warning" column says why. For {samples.names[marked[0]]}: '
+            f"{answers.warnings[marked[0]]}."
+        )
+    return lines

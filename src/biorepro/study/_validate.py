@@ -1,0 +1,108 @@
+"""Score a frozen model on another labeled cohort. Nothing is fitted."""
+
+from dataclasses import replace
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from biorepro._errors import InputError, OpenQuestionsError, some, suggest
+from biorepro.data import UNLABELED, Dataset, as_input
+from biorepro.data._labels import level_key
+from biorepro.evaluation import Audit, Finished, Outcome, Setting, evaluate
+from biorepro.evaluation.audits._audits import SUSPICIOUS_SHIFT
+from biorepro.model import Model
+from biorepro.study._config import StudyConfig
+from biorepro.study._new import positive_question, spelt_as
+from biorepro.study._options import COHORT_OPTIONS, Options
+from biorepro.study._result import Result, describe
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SAME_DATA = (
+    "These are the very samples that the model was fitted on, so the scores are too high and "
+    "validate nothing. Give another cohort."
+)
+
+
+def validate(
+    model: Model, data: "str | PathLike[str] | pd.DataFrame", *, n_jobs: int = -1, **options: Any
+) -> Result:
+    """Score a model on labeled samples that it has never seen, with intervals and audits.
+
+    Parameters
+    ----------
+    model : Model
+    data : DataFrame or path
+    **options
+        Those of ``biorepro validate``, such as `label` where the column has another name now.
+    """
+    if foreign := sorted(set(options) - set(COHORT_OPTIONS)):
+        raise InputError(f'validate takes no "{foreign[0]}". {suggest(foreign[0], COHORT_OPTIONS)}')
+    found, asked, origin = as_input(data), Options.of(options), model.origin
+    read = model.source.read_cohort(found, model.layout, asked, n_jobs=n_jobs)
+    dataset = _in_terms_of(model, read)
+    study = StudyConfig(
+        name=origin.study,
+        title=f"{origin.study or 'The model'}, validated on {dataset.origin or 'another cohort'}",
+        positive=spelt_as(asked.positive, model.classes) or origin.positive,
+        positive_by="user" if asked.positive else origin.positive_by,
+        specificity=origin.specificity,
+        sensitivity=origin.sensitivity,
+        prevalence=origin.prevalence if asked.prevalence is None else asked.prevalence,
+        caveats=["The model was fitted on simulated data."] if origin.simulated else [],
+        data={"kind": model.data["kind"]},
+    )
+    if read.values_digest() == origin.values_hash:
+        study.caveats.append(SAME_DATA)
+    if questions := dataset.questions + positive_question(study, dataset):
+        raise OpenQuestionsError(questions)
+    study.check()
+
+    labels, proba = model.classifier.answer(dataset.X)
+    setting = Setting(
+        protocol="strict",
+        method=origin.method,
+        base=origin.base,
+        title=origin.title,
+        description=origin.description,
+    )
+    outcome = Outcome.of_cohort(dataset.y, proba, labels)
+    evaluation = evaluate(study.about, dataset, [Finished(setting, [outcome])])
+    evaluation = replace(evaluation, audits=[_shift(model, dataset), *evaluation.audits])
+    return Result(evaluation, replace(describe(study, dataset, seed=origin.seed), model=model.hash))
+
+
+def _in_terms_of(model: Model, cohort: Dataset) -> Dataset:
+    """Give a cohort the model's classes and features, and make all of it the test set."""
+    codes = {level_key(name): code for code, name in enumerate(model.classes)}
+    if strangers := [name for name in cohort.classes if level_key(name) not in codes]:
+        raise InputError(
+            f"The model does not know the class {some(strangers)}, only {some(model.classes)}. "
+            "Rename it with --class OLD=NEW, or leave it out with --exclude."
+        )
+    if len(cohort.classes) < 2:
+        raise InputError(
+            "A validation needs labeled samples of two classes or more. To see how one class is "
+            "classified, use `biorepro predict`."
+        )
+    recode = np.array([*(codes[level_key(name)] for name in cohort.classes), UNLABELED])
+    return replace(
+        cohort,
+        X=model.features(cohort.X),
+        y=recode[cohort.y],
+        classes=model.classes,
+        layout=model.classifier.layout,
+        test=[True] * len(cohort.y),
+    )
+
+
+def _shift(model: Model, dataset: Dataset) -> Audit:
+    """Count the samples that `predict` would mark."""
+    doubts = model.envelope.doubts(dataset.X, dataset.layout)
+    text = f"{len(doubts):,} of the {len(dataset.y):,} samples lie far outside the training data."
+    if len(doubts) < SUSPICIOUS_SHIFT * len(dataset.y):
+        return Audit("Shift", False, text)
+    row, why = next(iter(doubts.items()))
+    return Audit("Shift", True, f"{text} For {dataset.names[row]}, {why}. Check units and source.")
