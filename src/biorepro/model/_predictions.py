@@ -10,6 +10,7 @@ import numpy as np
 
 from biorepro._errors import InputError, some
 from biorepro.data import Samples, as_input
+from biorepro.model._adapt import adaptation
 from biorepro.model._explain import deciding_gaps, reasons
 from biorepro.model._model import Model
 from biorepro.model._patients import Answers, count_cells, pool_samples
@@ -39,17 +40,20 @@ def predict(
 ) -> Predictions:
     """Classify the samples at a path, or in a DataFrame."""
     _check_options(model, explain=explain, for_images=all_cells or adapt is not None)
-    reading: dict[str, Any] = {"n_jobs": n_jobs} | ({"all_cells": True} if all_cells else {})
-    samples = _read(model, data, sheet=sheet, **reading)
-    rows = np.setdiff1d(np.arange(len(samples.names)), list(samples.unreadable))
+    data = as_input(data)
+    if not isinstance(data, Path) and model.data["kind"] != "table":
+        raise InputError(f"This model reads {model.data['kind']}: give it a file or a folder.")
+    source: Any = model.source  # only a source of images takes the options for images
+    layout, reading = model.layout, {"all_cells": True} if all_cells else {}
+    if adapt is not None:
+        layout, local = source.read_laboratory(as_input(adapt), layout, n_jobs=n_jobs)
+    samples = source.read_new(data, layout, sheet=sheet, n_jobs=n_jobs, **reading)
+    rows = _readable(samples, data)
     X = model.features(samples.X[rows])
     notes = list(map(str, samples.notes))
     if adapt is not None:
-        from biorepro.model._adapt import adaptation
-
-        local = _read(model, adapt, **reading)
-        X = adaptation(model.envelope, np.delete(local.X, list(local.unreadable), axis=0))(X)
-        notes.append(f"Adapted to the {len(local.X) - len(local.unreadable):,} cells of {adapt}.")
+        X = adaptation(model.envelope, local)(X)
+        notes.append(f"Adapted to the {len(local):,} cells of {adapt}.")
 
     labels, proba = model.classifier.answer(X)
     warnings = _warnings(model, samples, rows, X, labels)
@@ -65,7 +69,7 @@ def predict(
         notes.append(f"These samples differ from the training data as a whole: {shift}.")
     if not by_patient:
         return Predictions(table, notes, table)
-    patients = model.source.patients_of(samples)
+    patients = source.patients_of(samples)
     pool = count_cells if model.data["kind"] == "images" else pool_samples
     return Predictions(pool(model, patients, answers), notes, table)
 
@@ -77,16 +81,13 @@ def _check_options(model: Model, *, explain: bool, for_images: bool) -> None:
         raise InputError("This model is too old for --explain. `dvc repro` fits a new one.")
 
 
-def _read(model: Model, data: Any, **options: Any) -> Samples:
-    data = as_input(data)
-    if not isinstance(data, Path) and model.data["kind"] != "table":
-        raise InputError(f"This model reads {model.data['kind']}: give it a file or a folder.")
-    samples = model.source.read_new(data, model.layout, **options)
-    if len(samples.unreadable) == len(samples.names):
+def _readable(samples: Samples, data: Any) -> np.ndarray:
+    rows = np.setdiff1d(np.arange(len(samples.names)), list(samples.unreadable))
+    if not len(rows):
         where = data if isinstance(data, Path) else "The table"
         why = some(dict.fromkeys(samples.unreadable.values()))
         raise InputError(f"{where} has no sample to predict{f': {why}' if why else ''}.")
-    return samples
+    return rows
 
 
 def _warnings(

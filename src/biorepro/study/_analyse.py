@@ -13,7 +13,7 @@ from biorepro.study._config import Choice, Job, StudyConfig
 from biorepro.study._fit import build_bundled, fit_model, run_trials
 from biorepro.study._new import check_study, new_study
 from biorepro.study._options import Options
-from biorepro.study._result import Result, summarise, with_scores
+from biorepro.study._result import Result, summarise
 from biorepro.study._table import expand
 
 if TYPE_CHECKING:
@@ -90,7 +90,6 @@ def run_study(study: StudyConfig, dataset: Dataset, *, seed: int, progress: bool
             bar.update()
         bar.set_description("Fitting the model")
         model = fit_model(study, dataset, orders[0], build_bundled)
-    model = with_scores(model, study, dataset, finished)
     return summarise(
         study,
         dataset,

@@ -52,6 +52,7 @@ class StudyConfig(Study):
 
     def check(self) -> None:
         """Refuse values that cannot be run, whatever the data."""
+        super().check()
         self.design.check()
         filters = [self.main, *(adjustment.where for adjustment in self.adjust)]
         for claim in self.claims:
@@ -60,11 +61,6 @@ class StudyConfig(Study):
             raise InputError(f'A setting has no "{unknown[0]}". {suggest(unknown[0], Setting.KEY)}')
         if self.n_seeds < 1:
             raise InputError("n_seeds must be 1 or more.")
-        for key in SHARES:
-            if (share := getattr(self, key)) is not None and not 0 < share < 1:
-                raise InputError(f"{key} is {share:g}. Give a share between 0 and 1, such as 0.9.")
-        if self.specificity and self.sensitivity:
-            raise InputError("One cut-off cannot be set for both specificity and sensitivity.")
 
     @property
     def about(self) -> Study:

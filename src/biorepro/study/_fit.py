@@ -13,6 +13,7 @@ from biorepro._digests import NUMERIC, versions
 from biorepro._errors import InputError
 from biorepro.data import Dataset
 from biorepro.evaluation import Outcome, Plan
+from biorepro.evaluation.designs._splits import outside_test_set
 from biorepro.study._config import SHARES, StudyConfig
 from biorepro.study._table import Order
 
@@ -77,7 +78,7 @@ def fit_model(study: StudyConfig, dataset: Dataset, order: Order, build: Build) 
         replace(dataset, X=step.transform(dataset.X), layout=step.layout) if step else dataset
     )
     units = evaluation.find_units(dataset)
-    trained = evaluation.outside_test_set(dataset, units)
+    trained = outside_test_set(dataset, units)
     setting = order.setting
     origin = Origin(
         study=study.name,

@@ -28,11 +28,11 @@ def new_study(
     Data without any label is accepted, since `suggest` can start from it.
     """
     study = StudyConfig(name=name, title=name, **{key: getattr(options, key) for key in SHARES})
-    study.check()
     study.data, dataset = data.discover(found, options, base, n_jobs=n_jobs)
     _settle_classes(study, dataset, options)
     if questions := dataset.questions + positive_question(study, dataset):
         raise OpenQuestionsError(questions)
+    study.check()
 
     design = fit_design(dataset, find_units(dataset), DESIGN) if dataset.classes else DESIGN
     study.design = design if design.kind == "kfold" else Design()

@@ -11,8 +11,7 @@ from biorepro._digests import NUMERIC, code_digest, versions
 from biorepro._files import check_folder, replacing, write_whole
 from biorepro.data import Dataset, source_of
 from biorepro.data._hints import ASKED
-from biorepro.evaluation import Audit, Evaluation, Finished, evaluate, find_units
-from biorepro.evaluation.metrics._rows import make_rows
+from biorepro.evaluation import Audit, Evaluation, Finished, evaluate
 from biorepro.model import Model
 from biorepro.study._config import Fetch, StudyConfig
 from biorepro.study._fit import Build, fit_final
@@ -97,7 +96,7 @@ def summarise(
         model=model.hash if model else "",
         pictures=partial(source.pictures, base) if hasattr(source, "pictures") else None,
     )
-    return Result(evaluation, provenance, model)
+    return Result(evaluation, provenance, model and with_scores(model, evaluation))
 
 
 def describe(study: StudyConfig, dataset: Dataset, *, seed: int) -> "report.Provenance":
@@ -112,13 +111,10 @@ def describe(study: StudyConfig, dataset: Dataset, *, seed: int) -> "report.Prov
     )
 
 
-def with_scores(
-    model: Model, study: StudyConfig, dataset: Dataset, finished: list[Finished]
-) -> Model:
+def with_scores(model: Model, evaluation: Evaluation) -> Model:
     """Give a model the held-out scores of its method, if that has finished."""
-    own = [item for item in finished if item.setting.method == model.origin.method][:1]
-    for row in make_rows(study.about, dataset, find_units(dataset), own):
-        if row.task == "overall":
+    for row in evaluation.rows:
+        if row.setting.method == model.origin.method and row.task == "overall":
             return replace(model, scores={k: round(float(v), 6) for k, v in row.scores.items()})
     return model
 

@@ -67,7 +67,7 @@ class Workspace:
 
     def model(self, study: str) -> Path:
         """Give the file of a study's final model."""
-        return self.root / "models" / study / "auto.skops"
+        return self.root / "models" / study / "auto.model"
 
     def report(self, study: str) -> Path:
         """Give the folder of a study's report."""

@@ -8,6 +8,7 @@ from biorepro import study as studies
 from biorepro._digests import code_digest, digest
 from biorepro._errors import InputError
 from biorepro._files import write_whole
+from biorepro.evaluation import evaluate
 from biorepro.model import Model, Origin, load_model
 from biorepro.study import Order, StudyConfig, final_order
 from biorepro.workflow._workspace import Workspace
@@ -54,7 +55,7 @@ class FinalFit:
         for batch in trials.missing():
             batch()
         finished, _ = trials.collect(self.workspace.cache / "trials")
-        return studies.with_scores(model, self.study, prepared.dataset, finished)
+        return studies.with_scores(model, evaluate(self.study.about, prepared.dataset, finished))
 
     def _cached(self) -> Path:
         inputs = [

@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import Template
 
 from biorepro._files import shown
-from biorepro.data import source_class, source_of
+from biorepro.data import source_class
 from biorepro.evaluation import audit_data
 from biorepro.study import Options, StudyConfig, new_study
 from biorepro.workflow._workspace import Workspace

@@ -18,7 +18,7 @@ from biorepro.workflow.cache._prepare import make_source, prepare, raw_folder
 from biorepro.workflow.cache._trials import instantiate_estimator
 from biorepro.workflow.config._compose import compose_study, literal, read_params
 from biorepro.workflow.config._table import Catalogue
-from biorepro.workflow.upkeep._studies import check_data_paths
+from biorepro.workflow.upkeep._outputs import check_data_place
 
 SHEET, GALLERY = "labels.csv", "gallery.html"
 
@@ -32,7 +32,7 @@ def suggest(name: str, n: int, out: Path) -> None:
         raise InputError(f"{shown(out)} holds other files. Choose a new or empty folder.")
     if out.resolve().is_relative_to((base / source.path).resolve()):
         raise InputError(f"{shown(out)} is inside the data. Give --out a folder elsewhere.")
-    check_data_paths(workspace, name, [out / SHEET])
+    check_data_place(workspace, name, [out / SHEET])
     dataset = prepare(workspace, study, choice.n_jobs).dataset
     order = final_order(Catalogue(workspace), study, "auto", choice.seed)
     chosen = suggest_samples(dataset, order, partial(instantiate_estimator, workspace), n)
@@ -44,7 +44,7 @@ def suggest(name: str, n: int, out: Path) -> None:
     advice = f'Fill in the column "{LABEL}" of {shown(out / SHEET)}, save it, and run `dvc repro`.'
     if hasattr(source, "pictures"):
         pictures = source.pictures(base, [dataset.names[row] for row in chosen])
-        report.write_gallery(out / GALLERY, f"{name}: cells to label", rows, pictures, advice)
+        report.write_gallery(out / GALLERY, f"{name}: cells to label", rows, pictures, note=advice)
         print(f"The cells are shown in {shown(out / GALLERY)}.")
     _list_sheet(workspace, name, [*source.label_sheets, record_path(out / SHEET, base)])
     print(f"Chose {len(rows)} samples. {advice}\nNote that {CHOSEN}.")

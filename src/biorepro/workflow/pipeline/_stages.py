@@ -51,8 +51,7 @@ def configure() -> None:
                 "trials": digest(trials),
                 "model": [
                     model,
-                    code_digest("workflow/_model.py", "evaluation/novelty"),
-                    versions("skops"),
+                    code_digest("model", "evaluation/novelty"),
                 ],
                 "study": [
                     raw,
@@ -104,8 +103,8 @@ def preprocess(overrides: list[str]) -> None:
 
 def train(overrides: list[str]) -> None:
     """Run the study's trials, and fit the model that predicts new samples."""
-    from biorepro.workflow._model import FinalFit
     from biorepro.workflow.cache._launch import run_locally
+    from biorepro.workflow.cache._models import FinalFit
     from biorepro.workflow.cache._trials import TrialSet, record_failure, trial_file
 
     workspace, job = _one_job(overrides)
@@ -114,9 +113,12 @@ def train(overrides: list[str]) -> None:
     prepared = _prepare.prepare(workspace, job.study, job.choice.n_jobs)
     _prepare.check_study(job.study, prepared.dataset)
     trials = TrialSet(workspace, prepared, orders)
-    estimator = final_setting(catalogue, job.study, "auto", job.choice.seed).estimator
-    final = FinalFit(workspace, job.study, prepared.folder, estimator, job.choice.seed)
+    from biorepro.study import final_order
+
+    order = final_order(catalogue, job.study, "auto", job.choice.seed)
+    final = FinalFit(workspace, job.study, prepared.folder, order)
     run_locally([*trials.missing(), final], job.choice.n_jobs)
+    write_whole(workspace.model(name), final.model().to_bytes())
     folder = _emptied(workspace.data("trials", name))
     for key in trials.keys:
         done = trial_file(workspace, key)
