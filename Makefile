@@ -16,7 +16,10 @@ verify: .venv/installed  ## rerun the papers and compare with the committed repo
 	$(BIN)/biorepro verify
 
 test: .venv/installed
-	$(BIN)/pytest -n auto --dist worksteal
+	$(BIN)/pytest -n auto --dist worksteal -m "not slow"
+
+test-slow: .venv/installed  ## real data, simulations and fuzzing
+	$(BIN)/pytest -n auto --dist worksteal -m slow
 
 # Coverage cannot see into compiled code, so the Numba kernels first run as plain Python.
 coverage: .venv/installed

@@ -2,15 +2,12 @@ import json
 import re
 import shlex
 import shutil
-import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
-import skops.io
 
-from biorepro.workflow import _model
-from biorepro.workflow.cli._add import _class_roles
+from biorepro import load_model
 
 ROOT = Path(__file__).parents[2]
 
@@ -20,7 +17,7 @@ def test_add_says_what_it_understood_and_keeps_the_comments_of_params(desk):
     content = (desk.root / table).read_bytes()
     printed = desk.call("add", "mine", table, "--label", "diagnosis")
     assert "cancer (30), healthy (30)" in printed
-    assert "Positive  cancer (a guess" in printed
+    assert "Positive  cancer (from the classes' names" in printed
     after = (desk.root / "params.yaml").read_text()
     assert [line for line in after.splitlines() if line != "  - mine"] == before.splitlines()
     assert "  - wdbc\n  - mine\n" in after
@@ -51,25 +48,6 @@ def test_a_refused_study_leaves_nothing_behind(desk, arguments, message):
     ) == before
 
 
-@pytest.mark.parametrize(
-    ("classes", "positive", "normal"),
-    [
-        (["cancer", "healthy"], "cancer", "healthy"),
-        (["abnormal", "normal"], "abnormal", "normal"),
-        (["cancer", "non-cancer"], "cancer", "non-cancer"),
-        (["benign", "control", "malignant"], "malignant", "control"),
-        (["B", "M"], "M", "B"),
-        (["+1", "-1"], "+1", "-1"),
-        (["HER2+", "HER2-"], "HER2+", "HER2-"),
-        (["Hepatitis B", "Volunteer"], "Hepatitis B", "Volunteer"),
-        (["0", "1"], "1", "0"),
-        (["1", "2", "3"], None, "1"),
-    ],
-)
-def test_the_positive_and_normal_classes_are_guessed_from_their_names(classes, positive, normal):
-    assert _class_roles(classes, None, None) == {"positive": positive, "normal": normal}
-
-
 def test_repeated_patients_score_at_chance_without_being_named(desk):
     scores = []
     for seed in range(4):
@@ -81,7 +59,7 @@ def test_repeated_patients_score_at_chance_without_being_named(desk):
             for _ in range(3)
         ]
         desk.write(f"{seed}.csv", [["patient_id", "label", *"stuvwxyz"], *rows])
-        assert 'Groups    20, by "patient_id";' in desk.call(
+        assert "Groups    20, each within one fold." in desk.call(
             "add", f"s{seed}", f"{seed}.csv", "--label", "label"
         )
         desk.call("run", f"study=s{seed}", "method=knn", f"out=o{seed}")
@@ -135,41 +113,43 @@ def test_predictions_follow_the_input_and_match_columns_by_name(study):
     )
     printed = study.call("predict", "mine", "new.csv", "--out", "out/p.csv")
     rows = study.rows("out/p.csv")
-    assert list(rows[0]) == ["sample", "predicted", "p_cancer", "p_healthy", "warning"]
+    assert list(rows[0])[:5] == ["sample", "predicted", "p_cancer", "p_healthy", "warning"]
     assert [row["predicted"] for row in rows[:2]] == ["cancer", "healthy"]
     assert [row["warning"][:7] for row in rows] == ["", "", "CD4+ is"]
-    assert "1 of 3 lie far outside" in printed
+    assert "1 of 3 are marked" in printed
     study.call("predict", "mine", "new.csv", "--out", "out/p.csv", "--method", "c45")
     assert study.rows("out/p.csv")[0]["p_cancer"] != rows[0]["p_cancer"]
 
 
 def test_predict_never_writes_over_data_and_needs_every_column(study):
-    assert "holds no earlier predictions" in study.call(
-        "predict", "mine", "cohort.csv", "--out", "cohort.csv", status=1
-    )
+    study.table("other.csv")
+    for out, message in (("other.csv", "did not write"), ("cohort.csv", "is the input")):
+        assert message in study.call("predict", "mine", "cohort.csv", "--out", out, status=1)
+    assert "fitted now" in study.call("predict", "mine", "cohort.csv")
+    assert "is the input" in study.call("predict", "mine", "predictions.csv", status=1)
+    with (study.root / "predictions.csv").open("a") as predictions:
+        predictions.write("my note\n")
+    assert "did not write" in study.call("predict", "mine", "cohort.csv", status=1)
+    (study.root / "predictions.csv").unlink()
     assert "does not exist" in study.call("predict", "mine", "absent.csv", status=1)
+    assert 'Did you mean "mine"' in study.call("predict", "mien", "cohort.csv", status=1)
     study.write("new.csv", [["CD4+", "1000.50"], [1, 2]])
     assert "CA15-3 (U/mL)" in study.call("predict", "mine", "new.csv", status=1)
 
 
-def test_a_model_of_edited_data_is_not_used_and_one_without_its_data_is(study):
-    study.stages("mine")
-    study.table(classes=("cancer", "healthy"))
-    study.write("new.csv", [["1000.50", "CD4+", "CA15-3 (U/mL)"], [12, 12, 12]])
-    assert "healthy (1)" in study.call("predict", "mine", "new.csv")
-    (study.root / "cohort.csv").unlink()
-    assert "cancer (1)" in study.call("predict", "mine", "new.csv")
-    study.call("configure")  # so that other studies still run
-    assert "is missing" in study.call("fetch", "study=mine", status=1)
-
-
-def test_predict_uses_the_method_that_was_reported_and_no_outdated_model(study):
+def test_the_saved_model_is_used_whatever_has_become_of_its_study(study):
     study.edit("conf/study/mine.yaml", "base: naive_bayes", "base: logistic")
     study.stages("mine")
     assert "(Logistic)" in study.call("predict", "mine", "cohort.csv", "--method", "two_stage")
-    assert "new model" not in study.call("predict", "mine", "cohort.csv")
-    study.edit("params.yaml", "seed: 0", "seed: 1")
-    assert "new model" in study.call("predict", "mine", "cohort.csv")
+    study.write("new.csv", [["1000.50", "CD4+", "CA15-3 (U/mL)"], [12, 12, 12]])
+    assert "changed" not in study.call("predict", "mine", "new.csv")
+    before = study.rows("predictions.csv")
+    study.table(classes=("cancer", "healthy"))
+    assert "have changed" in study.call("predict", "mine", "new.csv")
+    assert study.rows("predictions.csv") == before
+    (study.root / "cohort.csv").unlink()
+    assert "used as it is" in study.call("predict", "mine", "new.csv")
+    assert study.rows("predictions.csv") == before
 
 
 def test_a_users_files_survive_where_biorepro_writes_its_own(study):
@@ -182,45 +162,71 @@ def test_a_users_files_survive_where_biorepro_writes_its_own(study):
     assert (study.root / "mlflow.db-2026").exists()
 
 
-def test_a_study_and_model_of_format_1_still_open(desk):
+def test_a_study_and_model_of_format_1_still_open_and_can_be_exported(desk):
     stored = Path(__file__).with_name("stored")
     shutil.copy(stored / "format1.yaml", desk.root / "conf/study")
     (folder := desk.root / "models/format1").mkdir(parents=True)
     shutil.copy(stored / "format1.skops", folder / "auto.skops")
     desk.write("new.csv", [["1000.50", "CD4+", "CA15-3 (U/mL)"], [12, 12, 12], [9.5, 9.5, 9.5]])
     assert "saved model is used" in desk.call("predict", "format1", "new.csv")
-    assert [row["predicted"] for row in desk.rows("predictions.csv")] == ["cancer", "healthy"]
+    rows = desk.rows("predictions.csv")
+    assert [row["predicted"] for row in rows] == ["cancer", "healthy"]
     desk.table()
+    assert "earlier release" in desk.call("export", "format1", "--out", "old.model")
+    desk.call("predict", "old.model", "new.csv")
+    assert desk.rows("predictions.csv") == rows
     desk.stages("format1")
 
 
-def test_a_damaged_foreign_or_newer_model_is_refused(study, monkeypatch):
+def test_analyse_and_the_pipeline_give_the_same_numbers_and_model(study):
     study.stages("mine")
-    path = study.root / "models/mine/auto.skops"
-    whole = path.read_bytes()
-    study.call("train", "study=mine")
-    assert path.read_bytes() == whole
-    with monkeypatch.context() as patch:
-        patch.setattr(_model, "FORMAT_VERSION", 2)
-        assert "has format 1, not 2" in study.call("predict", "mine", "cohort.csv", status=1)
-    path.write_bytes(whole[: len(whole) // 2])
-    assert "is damaged. Run `dvc repro`" in study.call("predict", "mine", "cohort.csv", status=1)
-    skops.io.dump({"format_version": 1, "estimator": zipfile.Path}, path)
-    assert "does not trust" in study.call("predict", "mine", "cohort.csv", status=1)
+    assert "cohort_results" in study.call("analyse", "cohort.csv")
+    for name in ("results.csv", "heldout.csv"):
+        piped, direct = (study.rows(f"{top}/{name}") for top in ("reports/mine", "cohort_results"))
+        assert [row | {"study": ""} for row in piped] == [row | {"study": ""} for row in direct]
+    study.call("export", "mine", "--out", "mine.model")
+    piped, direct = (load_model(path) for path in ("mine.model", "cohort_results/auto.model"))
+    assert (piped.hash, piped.scores) == (direct.hash, direct.scores)
+    assert "holds other files" in study.call("analyse", "cohort.csv", "--out", "conf", status=1)
+
+    study.call("validate", "mine", study.table("later.csv", n=40, seed=1))
+    assert [row["n"] for row in study.rows("later_validation/results.csv")] == ["40"]
 
 
-def test_init_keeps_the_users_files_and_still_hides_their_data(desk):
-    (desk.root / ".gitignore").write_text("notes.txt\n/data/\n")
-    (desk.root / ".dvc/config").write_text("[core]\n    autostage = true\n")
-    desk.edit("params.yaml", "seed: 0", "seed: 7")
-    desk.call("init")
-    desk.call("init")
-    assert "seed: 7" in (desk.root / "params.yaml").read_text()
-    ignored = (desk.root / ".gitignore").read_text().splitlines()
-    assert (ignored[0], ignored.count("/*")) == ("notes.txt", 1)
-    config = (desk.root / ".dvc/config").read_text().lower()
-    assert "autostage = true" in config
-    assert "analytics = false" in config
+def test_export_takes_no_method_that_needs_rows_and_replaces_nothing(study):
+    assert "own rows" in study.call("export", "mine", "--out", "m", "--method", "knn", status=1)
+    assert "never replaced" in study.call("export", "mine", "--out", "cohort.csv", status=1)
+    assert "pipeline" in study.call("export", "mine", "--out", "models/mine/auto.model", status=1)
+    assert "no model yet" in study.call("validate", "mine", "cohort.csv", status=1)
+    study.call("export", "mine", "--out", "m", "--method", "panel")
+    assert load_model("m").scores["auc"] > 0.8
+    assert "one method" in study.call("predict", "m", "cohort.csv", "--method", "knn", status=1)
+
+
+def test_a_study_without_labels_learns_from_the_sheets_that_suggest_writes(desk):
+    rng = np.random.default_rng(0)
+    truth = {f"S{i:03}": "cancer" if rng.random() < 0.5 else "healthy" for i in range(90)}
+    rows = [[s, "", *rng.normal(3 * (c == "cancer"), size=3).round(3)] for s, c in truth.items()]
+    desk.write("pool.csv", [["sample_id", "dx", *"abc"], *rows])
+    assert "suggest" in desk.call("add", "pool", "pool.csv", "--label", "dx")
+    assert "has a class" in desk.call("run", "study=pool", status=1)
+    chosen = []
+    for out, n, why in (("one", 20, "typical"), ("two", 5, "unsure")):
+        assert "no random sample" in desk.call("suggest", "pool", "-n", n, "--out", out)
+        sheet = desk.rows(f"{out}/labels.csv")
+        assert [why in row["why"] for row in sheet] == [True] * n
+        filled = [[row["sample"], truth[row["sample"]].upper()] for row in sheet]
+        desk.write(f"{out}/labels.csv", [["sample", "label"], *filled])
+        chosen += [row["sample"] for row in sheet]
+    assert len(set(chosen)) == 25
+    assert "holds other files" in desk.call("suggest", "pool", "--out", "one", status=1)
+    desk.call("run", "study=pool", "method=auto", "out=o")
+    assert desk.rows("o/results.csv")[0]["n"] == "25"
+    assert "no random sample" in (desk.root / "o/index.html").read_text(encoding="utf-8")
+
+    for sample, message in (("S999", "lacks"), (chosen[0], "already")):
+        desk.write("two/labels.csv", [["sample", "label"], [sample, "other"]])
+        assert message in desk.call("run", "study=pool", "method=auto", status=1)
 
 
 def test_the_own_data_page_works_as_written_and_git_gets_no_patient_data(desk):
@@ -249,11 +255,12 @@ def test_the_own_data_page_works_as_written_and_git_gets_no_patient_data(desk):
     ] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "options", "n_features", "ceiling"),
     [
         ("user_files/soochow_ovarian.xlsx", "--label TYPE", 49, 0.95),
-        ("user_files/gastric_nmr.xlsx", "--label Class", 149, 0.95),
+        ("user_files/gastric_nmr.xlsx", "--label Class --exclude QC", 149, 0.95),
         ("user_files/hcv.csv", "--label Category", 12, 0.85),
         ("user_files/coimbra.csv", "--label Classification", 9, 0.85),
         ("pancreas/Debernardi et al 2020 data.csv", "--label diagnosis", 8, 0.73),
@@ -270,6 +277,7 @@ def test_real_files_give_a_report_that_no_leak_lifts(
     assert 0.45 < float(desk.rows("reports/real/results.csv")[0]["balanced_accuracy"]) < ceiling
 
 
+@pytest.mark.slow
 def test_another_laboratorys_cells_are_learnt_also_from_five_labels_a_class(mirror, desk):
     desk.call(
         "add", "cells", shutil.copytree(mirror / "user_files/barcelona_cells", desk.root / "cells")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from biorepro._errors import InputError
 from biorepro.data._hints import Hints as Hints
 
 if TYPE_CHECKING:
@@ -67,6 +68,16 @@ class Source(ABC):
     @abstractmethod
     def read_new(self, path: Path, layout: "Layout", *, n_jobs: int = 1) -> "Samples":
         """Read new samples, which need no labels, into the columns of a trained study."""
+
+    def read_cohort(
+        self, path: Path, layout: "Layout", hints: Hints, *, n_jobs: int = 1
+    ) -> "Dataset":
+        """Read another labeled cohort into the columns of a trained study."""
+        raise InputError("This kind of data has no labels in its file, so it cannot be validated.")
+
+    def patients_of(self, samples: "Samples") -> list[str]:
+        """Give the patient behind each new sample."""
+        return samples.names
 
 
 def record_path(path: Path, base: Path) -> str:
