@@ -17,6 +17,10 @@ def write_curve(path, shift=0.0, peak=1200, scale=1, stop=2000):
     return write(path, mz, scale * (5 + 100 * np.exp(-(((mz - peak) / 20) ** 2))))
 
 
+def said(data):
+    return "\n".join(map(str, data.notes))
+
+
 @pytest.fixture
 def shifted(tmp_path):
     for i in range(4):
@@ -81,6 +85,11 @@ def test_peak_lists_keep_every_peak(tmp_path):
     [
         ({}, "share no m/z value"),
         ({"align": "bins"}, 'Did you mean "bin"'),
+        ({"polarity": "minus"}, 'polarity cannot be "minus"'),
+        ({"mz_min": 5, "mz_max": 4}, "mz_min must be below mz_max"),
+        ({"mz_min": 5000}, "no signal between mz_min and mz_max"),
+        ({"baseline_iterations": 0}, "baseline_iterations must be from 1"),
+        ({"align": "peaks", "peak_lists": True}, "holds lists of peaks"),
         ({"align": "bin", "bin_width": 0}, "must be above 0"),
         ({"align": "bin", "bin_width": 1e-9}, "over 1,000,000 bins"),
         ({"align": "bin", "bin_width": 900}, "too little of that is common"),
@@ -91,10 +100,39 @@ def test_a_wrong_alignment_says_why(shifted, keys, message):
         SpectraSource(path=".", **keys).read(shifted)
 
 
-def test_a_spectrum_that_is_cut_short_does_not_cut_the_others(shifted):
-    write_curve(shifted / "a/short.txt", stop=1200)
-    with pytest.raises(InputError, match=r"Check a/short\.txt, and"):
-        SpectraSource.infer(shifted, Hints(), shifted).read(shifted)
+@pytest.mark.parametrize("keys", [{}, {"align": "bin"}, {"align": "peaks"}])
+def test_a_spectrum_that_is_cut_short_is_named_and_does_not_cut_the_others(tmp_path, keys):
+    for i in range(6):
+        write_curve(tmp_path / "ab"[i % 2] / f"{i}.txt")
+    whole = SpectraSource(path=".", **keys).read(tmp_path)
+    write_curve(tmp_path / "a/short.txt", stop=1900)
+    data = SpectraSource(path=".", **keys).read(tmp_path)
+    assert (data.names, data.layout) == (whole.names, whole.layout)
+    assert "(a/short.txt): it is cut off: it spans m/z 1,000 to 1,899" in said(data)
+    assert "a/short.txt" in SpectraSource(path=".", mz_max=1890, **keys).read(tmp_path).names
+
+
+def test_a_range_that_many_spectra_have_is_no_fault(tmp_path):
+    for i in range(6):
+        write_curve(tmp_path / "ab"[i % 2] / f"{i}.txt", stop=(2000, 1700)[i % 2])
+    data = SpectraSource(path=".", align="bin").read(tmp_path)
+    assert len(data.X) == 6
+    assert "all outside m/z 1,000 to 1,699 in 3 of the spectra" in said(data)
+
+
+def test_cut_spectra_among_the_first_to_be_read_do_not_set_the_range(tmp_path):
+    for i in range(18):
+        write_curve(tmp_path / "ab"[i // 9] / f"{i:02}.txt", stop=1500 if i in (0, 2, 4) else 2000)
+    data = SpectraSource(path=".").read(tmp_path)
+    assert data.X.shape == (15, 1000)
+
+
+def test_an_intersected_study_interpolates_spectra_on_another_axis(aligned, tmp_path):
+    source, layout = aligned
+    mz = np.arange(1, 21) * 1.002
+    new = source.read_new(write(tmp_path / "drifted.txt", mz, 2 * mz), layout)
+    np.testing.assert_allclose(new.X[0], 2 * np.arange(1, 21), rtol=0.003)
+    assert (new.notes, new.doubts) == ([], {})
 
 
 def test_too_large_a_matrix_is_refused(shifted, monkeypatch):
@@ -117,7 +155,7 @@ def test_an_mz_that_a_new_spectrum_lacks_is_zero_and_counted(aligned, tmp_path):
 
 def test_ovarian_lowres_is_read_whole(mirror, tmp_path):
     download("ovarian_lowres", tmp_path / "raw")
-    data = SpectraSource.infer(tmp_path / "raw", Hints(), tmp_path).read(tmp_path)
+    data = SpectraSource(path="raw").read(tmp_path)
     assert data.X.shape == (253, 15_154)
     assert data.class_counts == {"Control": 91, "Ovarian Cancer": 162}
     assert (data.layout.axis[0], data.X[0, 0]) == (-7.8602611e-5, 4.1689291)

@@ -11,11 +11,8 @@ import numpy as np
 from biorepro._errors import InputError
 from biorepro.data._dataset import Layout, Note
 from biorepro.data._source import Source
-from biorepro.data.folders._listing import (
-    list_files,
-    note_files,
-    split_suffix,
-)
+from biorepro.data.folders._listing import ending, list_files, note_files
+from biorepro.data.folders._zips import on_disk
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +25,7 @@ class Measured:
     doubts: dict[int, str] = field(default_factory=dict)  # about new samples
     notes: list[Note] = field(default_factory=list)
     description: str = ""
+    raw_mean: list[float] | None = None  # of spectra, before preprocessing
     # These two have a value for each row of X.
     batches: dict[str, list[str]] = field(default_factory=dict)  # such as "run date" or "camera"
     quality: dict[str, list[float | None]] = field(default_factory=dict)
@@ -38,7 +36,7 @@ class FolderFiles(Source):
     """A subclass sets `kind` and `suffixes`, and turns files into rows in `measure`."""
 
     kind: ClassVar[str]  # "spectra" or "images"
-    suffixes: ClassVar[tuple[str, ...]]  # in lower case, with the dot
+    suffixes: ClassVar[tuple[str, ...]]  # as `ending` gives them
 
     @abstractmethod
     def measure(
@@ -51,16 +49,16 @@ class FolderFiles(Source):
 
     @classmethod
     def accepts(cls, path: Path) -> bool:
-        """Tell whether this kind of file is the commonest in a folder."""
-        if not path.is_dir():
+        """Tell whether this kind of file is the commonest in a folder or zip."""
+        if not on_disk(path).is_dir():
             return False
-        counts = Counter(split_suffix(name)[1] for name in list_files(path))
+        counts = Counter(map(ending, list_files(path)))
         own = sum(counts.pop(suffix, 0) for suffix in cls.suffixes)
         return own >= max(counts.values(), default=1)
 
     @classmethod
     def _own(cls, names: list[str]) -> list[str]:
-        return [name for name in names if split_suffix(name)[1] in cls.suffixes]
+        return [name for name in names if ending(name) in cls.suffixes]
 
     def _choose(self, where: Path, names: list[str]) -> tuple[list[str], list[Note]]:
         own, endings = self._own(names), ", ".join(self.suffixes)

@@ -1,19 +1,23 @@
 """List a folder's files, and take their paths apart."""
 
 import os
+import re
 from collections.abc import Collection
 from pathlib import Path
 
 from biorepro._errors import InputError, some
 from biorepro.data._dataset import Note
 from biorepro.data._labels import fold
+from biorepro.data.folders._zips import on_disk
 
 MAX_FILES = 200_000
 LITTER = ("__macosx", "thumbs.db", "desktop.ini", "icon\r")
+BRUKER_FILE = "fid"  # its folder is one spectrum: the other files there describe it
+_BRUKER_PATH = re.compile(r"[^/]+/\d+/\dS[^/]*/fid$")  # spot/shot/1SLin/fid
 
 
 def list_files(folder: Path) -> list[str]:
-    """List, sorted, the paths under a folder. Hidden files and system litter do not count."""
+    """List, sorted, the paths in a folder or zip. Hidden files and system litter do not count."""
 
     def visible(name: str) -> bool:
         return not name.startswith((".", "~$")) and name.lower() not in LITTER
@@ -21,6 +25,7 @@ def list_files(folder: Path) -> list[str]:
     def refuse(error: OSError) -> None:
         raise InputError(f"{error.filename} cannot be read as a folder: {error.strerror}.")
 
+    folder = on_disk(folder)
     names: list[str] = []
     seen = set()
     for top, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
@@ -28,6 +33,8 @@ def list_files(folder: Path) -> list[str]:
             raise InputError(f"{top} is a second way into {real}. Remove the link between them.")
         seen.add(real)
         folders[:] = sorted(filter(visible, folders))
+        if BRUKER_FILE in files:
+            folders[:], files = [], [BRUKER_FILE]
         prefix = "".join(f"{part}/" for part in Path(top).relative_to(folder).parts)
         names += [prefix + name for name in files if visible(name)]
         if len(names) > MAX_FILES:
@@ -43,6 +50,26 @@ def split_suffix(name: str) -> tuple[str, str]:
     """
     stem, dot, suffix = name.rpartition(".")
     return (stem, f".{suffix.lower()}") if dot and "/" not in suffix else (name, "")
+
+
+def ending(name: str) -> str:
+    """Give what tells a file's format: its extension, or its whole name if it has none.
+
+    >>> ending("a/P1.TXT"), ending("a.b/fid")
+    ('.txt', 'fid')
+    """
+    return split_suffix(name)[1] or name.rpartition("/")[2]
+
+
+def spot_depth(names: Collection[str]) -> int | None:
+    """Give the level of folders that holds a target plate's spots, if all files are Bruker's.
+
+    >>> spot_depth(["ill/Ann/0_A1/1/1SLin/fid"]), spot_depth(["ill/Ann/1.txt"])
+    (2, None)
+    """
+    spots = [_BRUKER_PATH.search(name) for name in names]
+    depths = [spot.string.count("/", 0, spot.start()) for spot in spots if spot]
+    return min(depths) if depths and all(spots) else None
 
 
 def stem(name: str) -> str:

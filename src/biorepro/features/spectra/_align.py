@@ -5,11 +5,18 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from biorepro.features.spectra._warp import MAX_DRIFT
+
 Spectrum = tuple[np.ndarray, np.ndarray]  # strictly increasing m/z values, and their intensities
 
 MAX_BINS = 1_000_000
 MOST_CHOSEN_BINS = 10_000
 PEAK_LIST_BINS = 2_000
+SAME_AXIS = 0.9  # the share of an axis's values that a spectrum on that axis has
+SPACING_BLOCK = 500  # points, over which an instrument's spacing hardly changes
+JUDGED_POINTS = 2000  # on either side of a spectrum's middle, to tell a profile by
+MIN_PROFILE_POINTS = 20
+EVEN_SPACING = 0.2  # the most that a profile's gaps usually differ from one to the next
 
 
 def align_spectra(spectra: Iterable[Spectrum]) -> tuple[np.ndarray, np.ndarray]:
@@ -133,33 +140,86 @@ def _share_out(position: np.ndarray, values: np.ndarray) -> np.ndarray:
 def sample_spectrum(spectrum: Spectrum, axis: np.ndarray) -> np.ndarray:
     """Give a spectrum's intensity at each m/z value of an axis, or NaN where it has none.
 
-    >>> sample_spectrum(([1.0, np.float32(2.1)], [5, 6]), np.array([1.5, 2.1])).tolist()
-    [nan, 6.0]
+    A spectrum that has nearly all of the axis's values lacks the others, as when zero counts
+    are left out of its file. Any other is interpolated, over the range that it covers.
+
+    >>> sample_spectrum(([1.0, 3.0], [5, 6]), np.array([2.0, 9.0])).tolist()
+    [5.5, nan]
     """
     mz, intensity = _checked(spectrum)
     nearest = np.searchsorted((mz[1:] + mz[:-1]) / 2, axis)
     # An mzML file may hold the same m/z value in 32 bits.
-    return np.where(np.isclose(mz[nearest], axis, rtol=1e-7, atol=0), intensity[nearest], np.nan)
+    has = np.isclose(mz[nearest], axis, rtol=1e-7, atol=0)
+    if has.sum() >= SAME_AXIS * np.sum((axis >= mz[0]) & (axis <= mz[-1])):
+        return np.where(has, intensity[nearest], np.nan)
+    return np.where(within_reach(axis, mz), np.interp(axis, mz, intensity), np.nan)
+
+
+def within_reach(axis: np.ndarray, mz: np.ndarray) -> np.ndarray:
+    """Mark the values of an axis that a spectrum covers, or misses by no more than a drift."""
+    return (axis >= mz[0] - MAX_DRIFT * abs(mz[0])) & (axis <= mz[-1] + MAX_DRIFT * abs(mz[-1]))
+
+
+def regular_axis(mz: np.ndarray) -> np.ndarray:
+    """Put back the points that a profile's file leaves out, at the spacing of their neighbours.
+
+    >>> regular_axis(np.array([1.0, 2, 3, 6, 7])).tolist()
+    [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]
+    """
+    gaps = np.diff(mz)
+    blocks = np.array_split(gaps, math.ceil(len(gaps) / SPACING_BLOCK))
+    spacing = np.repeat([np.median(block) for block in blocks], [len(block) for block in blocks])
+    places = np.cumsum([0, *np.maximum(np.rint(gaps / spacing), 1)])
+    return np.interp(np.arange(0, places[-1] + 1, math.ceil(places[-1] / MAX_BINS)), places, mz)
+
+
+def resample(spectrum: Spectrum, axis: np.ndarray) -> np.ndarray:
+    """Give a profile's mean intensity around each value of an axis. Its ends go on unchanged.
+
+    At a like spacing this interpolates linearly. From a finer one it loses no point.
+
+    >>> resample((np.arange(5.0), np.array([0.0, 4, 0, 0, 8])), np.array([0.5, 2.5])).tolist()
+    [2.0, 0.0]
+    """
+    mz, intensity = spectrum
+    if np.array_equal(mz, axis):
+        return intensity
+    own, wanted = _edges(mz), _edges(axis)
+    own[0], own[-1] = min(own[0], wanted[0]), max(own[-1], wanted[-1])
+    areas = np.concatenate([[0], np.cumsum(intensity * np.diff(own))])
+    return np.diff(np.interp(wanted, own, areas)) / np.diff(wanted)
+
+
+def _edges(mz: np.ndarray) -> np.ndarray:
+    """Give the borders halfway between points."""
+    padded = np.pad(mz, 1, "reflect", reflect_type="odd")
+    return (padded[1:] + padded[:-1]) / 2
+
+
+def are_profiles(spectra: Sequence[Spectrum]) -> bool:
+    """Tell whether most of some spectra are sampled curves, and not lists of peaks."""
+    return 2 * sum(map(_is_profile, spectra)) > len(spectra)
 
 
 def _is_profile(spectrum: Spectrum) -> bool:
     """Tell a sampled curve, whose points are evenly spaced or follow on, from a list of peaks."""
-    step = slice(max(len(spectrum[0]) // 2 - 2000, 0), len(spectrum[0]) // 2 + 2000)
-    gaps, heights = np.diff(spectrum[0][step]), spectrum[1][step]
-    if len(gaps) < 20:
+    middle = len(spectrum[0]) // 2
+    part = slice(max(middle - JUDGED_POINTS, 0), middle + JUDGED_POINTS)
+    gaps, heights = np.diff(spectrum[0][part]), spectrum[1][part]
+    if len(gaps) < MIN_PROFILE_POINTS:
         return False
-    even = np.median(np.abs(np.diff(gaps)) / gaps[1:]) < 0.2
+    even = np.median(np.abs(np.diff(gaps)) / gaps[1:]) < EVEN_SPACING
     return bool(even or np.diff(heights).var() < heights.var())
 
 
 def choose_bins(spectra: Sequence[Spectrum]) -> tuple[float, bool]:
     """Choose `width` and `peak_lists` for `bin_spectra` from a few spectra."""
-    profiles = [spectrum[0] for spectrum in spectra if _is_profile(spectrum)]
     span = np.median([mz[-1] - mz[0] for mz, _ in spectra] or 0)
-    if peak_lists := 2 * len(profiles) <= len(spectra):
+    peak_lists = not are_profiles(spectra)
+    if peak_lists:
         width = span / PEAK_LIST_BINS
     else:
-        gap = np.median([np.quantile(np.diff(mz), 0.95) for mz in profiles])
+        gap = np.median([np.quantile(np.diff(mz), 0.95) for mz, _ in filter(_is_profile, spectra)])
         width = max(2 * gap, span / MOST_CHOSEN_BINS)
     return float(f"{width:.2g}") or 1.0, peak_lists
 
