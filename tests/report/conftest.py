@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from biorepro._errors import Question
 from biorepro.data import UNLABELED, Dataset, Layout, Note
 from biorepro.evaluation import (
     Claim,
@@ -31,7 +32,6 @@ PROVENANCE = Provenance(
     data_hash="d" * 64,
     code_hash="c" * 64,
     seed=7,
-    reading="Spectra were binned.",
 )
 
 
@@ -88,7 +88,8 @@ def spectra():
     axis = np.linspace(700, 12000, 3000)
     peaks = sum(np.exp(-(((axis - at) / 25) ** 2)) * at**0.4 for at in range(1000, 9000, 900))
     X = data.X + peaks * (1 + 0.02 * data.y[:, None] * np.sin(axis / 700))
-    data = replace(data, X=X, layout=replace(data.layout, axis=axis.tolist()))
+    layout = replace(data.layout, axis=axis.tolist())
+    data = replace(data, X=X, layout=layout, description="Spectra were binned.")
     design, main = Design("kfold", 5, 4), {"method": "one_pass_knn", "title": "One-pass kNN"}
     finished = []
     for protocol in PROTOCOLS:
@@ -147,7 +148,11 @@ def cells():
         ["base", "labeled_ratio"],
     )
     study = Study(
-        name="cells", title="Blood cells", main={"method": "enssl", "base": "knn"}, claims=[claim]
+        name="cells",
+        title="Blood cells",
+        paper="A paper on cells (2018).",
+        main={"method": "enssl", "base": "knn"},
+        claims=[claim],
     )
     return evaluate(study, data, finished)
 
@@ -169,11 +174,38 @@ def stages():
     study = Study(
         name="stages",
         title="Breast biomarkers",
+        paper="A paper on markers (2020).",
         simulated=True,
         normal="normal",
         main={"method": "two_stage", "base": "naive_bayes"},
         published=[Published("two_stage", 0.941, "naive_bayes", "stage1", mcc=0.889)],
     )
+    return evaluate(study, data, finished)
+
+
+def clinic():
+    """A user's table with a rare class that is mostly missed, and all that a study can ask for."""
+    data = make_dataset(["healthy", "cancer"], [180, 20], origin="clinic.xlsx")
+    data.X[:, 1] = data.X[:, 1] > -0.3
+    data.X[:30, 2] = np.nan
+    data = replace(
+        data,
+        subgroups={"sex": ["F", "M"] * 100},
+        compare={"marker 0": data.X[:, 0].tolist()},
+        quality={"noise": [0.5] * 200},
+        questions=[Question('"ward" nearly tells the class.', ["--keep ward"], "it is dropped")],
+        notes=[
+            Note("dropped", "3 rows", "they have no measurement", 3),
+            Note("dropped", "12 columns", "they are empty", 12),
+        ],
+    )
+    design = Design("kfold", 5, 2)
+    auto = finish(data, design, 0.9, **AUTO)
+    scored = auto.seeds[0].tasks["overall"]
+    scored.predicted[:] = scored.row == 199
+    scored.proba[:] = np.where(scored.row[:, None] == 199, [0.2, 0.8], [0.9, 0.1])
+    finished = [auto, finish(data, design, 0.5, **MAJORITY)]
+    study = Study(name="clinic", positive="cancer", positive_by="convention")
     return evaluate(study, data, finished)
 
 
@@ -188,7 +220,7 @@ def sweep():
 
 @pytest.fixture(scope="session")
 def studies():
-    return {make.__name__: make() for make in (spectra, cells, stages, sweep)}
+    return {make.__name__: make() for make in (spectra, cells, stages, clinic, sweep)}
 
 
 @pytest.fixture(scope="session")
@@ -199,6 +231,21 @@ def reports(studies, tmp_path_factory):
     folder = tmp_path_factory.mktemp("reports")
     for name, evaluation in studies.items():
         write_report(evaluation, PROVENANCE, folder / name)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def workspace_reports(studies, tmp_path_factory):
+    """The reports folder of a workspace that has a paper, a demo and a study of the user's own."""
+    from biorepro.report import write_index, write_report
+
+    folder = tmp_path_factory.mktemp("workspace")
+    demo = replace(studies["clinic"], study=Study(name="demo", title="A demo", simulated=True))
+    for evaluation in (studies["spectra"], studies["clinic"], demo):
+        name = evaluation.study.name
+        provenance = replace(PROVENANCE, indexed=True, bundled=name != "clinic")
+        write_report(evaluation, provenance, folder / name)
+    write_index(folder)
     return folder
 
 

@@ -1,7 +1,9 @@
+import codecs
 import csv
 import json
 import re
 from dataclasses import replace
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -9,10 +11,10 @@ import pytest
 
 from biorepro.data import UNLABELED, Layout
 from biorepro.evaluation import Design, Study, evaluate
-from biorepro.report import REPORT_FILES, results_table, write_report
+from biorepro.report import PRIVATE_FILES, REPORT_FILES, results_table, write_gallery, write_report
 
 FILES = set(REPORT_FILES)
-STUDIES = ["spectra", "cells", "stages", "sweep"]
+STUDIES = ["spectra", "cells", "stages", "clinic", "sweep"]
 FOLDS = Design("kfold", 3, 2)
 
 
@@ -39,10 +41,10 @@ def find(evaluation, task="overall", **wanted):
 def test_a_report_has_every_file_and_a_small_page_whose_links_all_work(reports, name):
     folder = reports / name
     assert {path.name for path in folder.iterdir()} == FILES
-    page = read(folder / "index.html")
-    assert len(page.encode()) < 1_000_000
-    for link in re.findall(r'href="([^"]+)"', page):
-        assert link == "data:," or f'id="{link[1:]}"' in page or (folder / link).exists()
+    for page in map(read, folder.glob("*.html")):
+        assert len(page.encode()) < 1_000_000
+        for link in re.findall(r'href="([^"]+)"', page):
+            assert link == "data:," or f'id="{link[1:]}"' in page or (folder / link).exists()
     assert (folder / re.search(r"\]\((figures/.+)\)", read(folder / "README.md"))[1]).exists()
 
 
@@ -57,7 +59,7 @@ def test_figures_are_valid_svg_and_say_simulated_only_where_so(reports, studies,
 @pytest.mark.parametrize(
     ("name", "figures"),
     [
-        ("spectra", ["spectra", "repeats_auto_strict", "threshold_clusters_one_pass_knn_strict"]),
+        ("spectra", ["spectra", "threshold_clusters_one_pass_knn_strict"]),
         ("spectra", ["roc_auto_strict", "calibration_auto_strict", "confusion_auto_strict"]),
         ("cells", ["boxes_knn", "boxes_c45", "ratio_knn_strict", "ratio_knn_paper"]),
         ("stages", ["accuracy_stage2", "selected_two_stage_cfs_naive_bayes_stage1_strict"]),
@@ -74,26 +76,24 @@ def test_protocols_that_coincide_are_drawn_once(reports):
     assert "give the same predictions" not in read(reports / "cells/index.html")
 
 
-def test_equal_input_gives_equal_bytes_and_stale_figures_go(reports, studies, build, tmp_path):
-    write_report(studies["stages"], build.provenance, tmp_path)
+def test_equal_input_gives_equal_bytes(reports, studies, build, tmp_path):
     write_report(studies["cells"], build.provenance, tmp_path)
     assert contents(tmp_path) == contents(reports / "cells")
 
 
-def test_no_absolute_path_or_sample_name_is_written(reports):
-    everything = b"".join(contents(reports).values()).decode()
-    assert "Spectra were binned." in everything
-    assert not re.search(f"patient-|{re.escape(str(reports))}", everything)
+def test_only_the_private_files_name_a_sample_and_none_holds_a_path(reports):
+    for path, content in contents(reports).items():
+        assert str(reports).encode() not in content
+    named = {path.name for path, content in contents(reports).items() if b"patient-" in content}
+    assert named == set(PRIVATE_FILES)
 
 
 def test_the_headline_is_auto_even_where_another_row_scores_higher(reports, studies):
     auto, smo = (find(studies["spectra"], method=m).scores["accuracy"] for m in ("auto", "smo"))
     assert smo > auto
     page = read(reports / "spectra/index.html")
-    assert f'"lead">Of 100 held-out samples, Auto classified {auto:.1%} correctly' in page
-    assert "chose &#34;ridge&#34; in 75% and &#34;shrinkage LDA&#34; in 25% of the fits" in page
+    assert f"On 100 samples held out from training, Auto has an accuracy of {auto:.1%}" in page
     assert f"{smo:.1%}, by SMO, but a winner" in page
-    assert "the paper reports 97.8%" in page
 
 
 def test_metrics_are_the_strict_ones_at_the_smallest_labeled_ratio(reports, studies):
@@ -144,16 +144,13 @@ def test_features_list_the_ranking_and_the_selection_shares(reports):
     ]
 
 
-def test_comparisons_and_verdicts_are_reported(reports, studies):
+def test_comparisons_are_reported(reports, studies):
     rows, first = read_csv(reports / "cells/comparisons.csv"), studies["cells"].comparisons[0]
     assert {row["kind"] for row in rows} == {"main", "labeled_only"}
     assert (rows[0]["against"], float(rows[0]["gain"])) == (
         first.against.setting.name,
         round(first.gain, 6),
     )
-    for verdict in studies["cells"].verdicts:
-        assert f"{verdict.held} of 6 cases" in read(reports / "cells/index.html")
-        assert f"EnSSL is best: holds in {verdict.held} of 6" in read(reports / "cells/README.md")
 
 
 def test_a_sweep_keeps_every_result_and_few_bars(reports):
@@ -179,7 +176,6 @@ def test_every_file_is_written_when_all_settings_failed(build, tmp_path):
     failures = {"knn [strict]": "out of memory", "smo [strict]": "out of memory"}
     write_report(evaluation, replace(build.provenance, failures=failures), tmp_path)
     assert {path.name for path in tmp_path.iterdir()} == FILES
-    assert list((tmp_path / "figures").iterdir())
     assert read(tmp_path / "confusion.csv") == "actual,predicted\n"
     assert read(tmp_path / "confusion.json") == []
     page = read(tmp_path / "index.html")
@@ -195,8 +191,8 @@ def test_a_lone_setting_under_the_papers_protocol_is_labelled_so(build, tmp_path
     assert set(read(tmp_path / "metrics.json")) == {"method_paper", "simulated"}
     assert read_csv(tmp_path / "scores.csv")[0]["setting"] == "knn, paper's protocol"
     page = read(tmp_path / "index.html")
-    assert "may be too high" in page
-    assert "not clearly better than always answering &#34;b&#34;, which scores 60.0%" in page
+    assert "paper&#39;s protocol)" in page
+    assert "not clearly better than guessing, which scores 50.0%" in page
     assert "Against shuffled labels the p-value is 1.000" in page
 
 
@@ -206,53 +202,22 @@ def test_names_stay_text_in_every_file(build, tmp_path):
     data = replace(data, layout=Layout(features=["../<b>", "@x", "{{ 7 * 7 }}", "µ"]))
     finished = [build.finish(data, FOLDS, 0.9, method="knn", title=classes[2] + classes[0])]
     write_report(evaluate(Study(title="<script>"), data, finished), build.provenance, tmp_path)
-    assert "<script" not in read(tmp_path / "index.html") + read(tmp_path / "README.md")
+    for path in [*tmp_path.glob("*.html"), tmp_path / "README.md"]:
+        assert "<script" not in read(path)
     assert r"| a\|b \*c\* &lt;script&gt; |" in read(tmp_path / "README.md")
     matrix = ElementTree.parse(tmp_path / "figures/confusion_knn_strict.svg")
-    assert "<script>" in [text.text for text in matrix.findall(".//{*}text")]
+    assert any(text.text.endswith("<script>") for text in matrix.findall(".//{*}text"))
     assert "'=1+1" in {line["actual"] for line in read_csv(tmp_path / "confusion.csv")}
 
 
 def test_gaps_and_unlabeled_rows_are_counted_and_tiny_classes_not_summarised(build, tmp_path):
     data = build.dataset(["rare", "common"], [3, 30], kind="spectra")
     data.X[5, 0], data.y[-2:] = np.nan, UNLABELED
-    provenance = replace(build.provenance, outlines="../work/my cells/outlines.jpg")
-    write_report(evaluate(Study(name="x"), data, []), provenance, tmp_path)
+    write_report(evaluate(Study(name="x"), data, []), build.provenance, tmp_path)
     page = read(tmp_path / "index.html")
-    assert "3 rare, 28 common and 2 without a label" in page
-    assert 'href="./../work/my%20cells/outlines.jpg"' in page
+    assert "3 &#34;rare&#34;, 28 &#34;common&#34; and 2 without a label" in page
     for path in [tmp_path / "figures/spectra.svg", *tmp_path.glob("figures/marker*")]:
         assert ("common" in read(path), "rare" in read(path)) == (True, False)
-
-
-def test_the_methods_paragraph_follows_the_design(reports):
-    def methods(name):
-        return re.search(r'"manuscript">(.*)</p>', read(reports / name / "index.html"))[1]
-
-    assert "5-fold cross-validation, repeated 4 times" in methods("spectra")
-    assert "Nadeau" in methods("spectra")
-    assert "NumPy 2.2.0, with random seed 7 (data hash dddddddddddd," in methods("spectra")
-    assert "bootstrap of whole groups" in methods("cells")
-    assert "10%, 20% and 40% of each training set" in methods("cells")
-    assert "90 simulated samples" in methods("stages")
-    assert not re.search("Nadeau|bootstrap", methods("stages"))
-
-
-def test_the_methods_paragraph_says_a_shared_sentence_once(build, tmp_path):
-    data = build.dataset(["a", "b"], [9, 9])
-    texts = [
-        "A (Ng et al. 2020) voted. 3-NN was the base.",
-        "B (Li et al. 2020) voted. 3-NN was the base.",
-    ]
-    finished = [
-        build.finish(data, FOLDS, 0.9, method=text[0], threshold=0.9, description=text)
-        for text in texts
-    ]
-    write_report(evaluate(Study(name="x"), data, finished), build.provenance, tmp_path)
-    assert (
-        "Spectra were binned. A (Ng et al. 2020) voted. 3-NN was the base. "
-        "B (Li et al. 2020) voted. The threshold was set to 0.9 for A and B. Performance"
-    ) in read(tmp_path / "index.html")
 
 
 def test_a_sweep_of_one_method_lists_every_threshold_and_ratio(build, tmp_path):
@@ -268,16 +233,87 @@ def test_a_sweep_of_one_method_lists_every_threshold_and_ratio(build, tmp_path):
     }
 
 
-def test_a_users_own_figure_survives_a_new_report(studies, build, tmp_path):
-    write_report(studies["stages"], build.provenance, tmp_path)
-    mine = (tmp_path / "figures/accuracy.svg").rename(tmp_path / "figures/accuracy_edited.svg")
-    write_report(studies["stages"], build.provenance, tmp_path)
-    assert mine.exists()
-
-
 def test_a_threshold_that_is_a_word_is_named_and_not_drawn(build, tmp_path):
     data = build.dataset(["a", "b"], [9, 9])
     finished = [build.finish(data, FOLDS, 0.9, method="m", threshold=t) for t in ("auto", 0.3, 0.5)]
     write_report(evaluate(Study(name="x"), data, finished), build.provenance, tmp_path)
-    assert "set to 0.3, 0.5 and auto for m" in read(tmp_path / "index.html")
+    assert "was 0.3, 0.5 and auto for m" in read(tmp_path / "index.html")
     assert "auto" not in read(tmp_path / "figures/threshold_m_strict.svg")
+
+
+def test_heldout_has_a_row_for_each_sample_and_classes_one_for_each_class(reports):
+    held = read_csv(reports / "clinic/heldout.csv")
+    assert list(held[0]) == ["sample", "patient", "actual", "predicted", "p_healthy", "p_cancer"]
+    assert len(held) == 200
+    assert (held[-1]["sample"], held[-1]["p_cancer"]) == ("patient-199", "0.8")
+    healthy, cancer = read_csv(reports / "clinic/classes.csv")[:2]
+    assert (cancer["class"], cancer["sensitivity"], cancer["ppv"]) == ("cancer", "0.05", "1.0")
+    assert float(healthy["ppv"]) == pytest.approx(180 / 199, abs=1e-6)
+    assert read_csv(reports / "clinic/quality.csv")[0]["noise"] == "0.5"
+
+
+def test_subgroups_and_the_existing_test_reach_the_files_and_the_page(reports, studies):
+    women, men = read_csv(reports / "clinic/subgroups.csv")
+    assert (women["level"], women["sensitivity"], men["sensitivity"]) == ("F", "0.0", "0.1")
+    versus = next(r for r in read_csv(reports / "clinic/comparisons.csv") if r["kind"] == "column")
+    assert (versus["against"], versus["n"]) == ("marker 0", "200")
+    gain = float(versus["auc"]) - float(versus["against_auc"])
+    assert float(versus["gain"]) == pytest.approx(gain, abs=1e-5)
+    page = read(reports / "clinic/index.html")
+    assert "sex = F" in page
+    assert "Auto against marker 0" in page
+
+
+def test_a_column_of_0_and_1_is_drawn_as_shares(reports):
+    assert "Share of samples with 1" in read(reports / "clinic/figures/marker_marker_1.svg")
+    assert "quartiles" in read(reports / "clinic/figures/marker_marker_0.svg")
+
+
+def test_figures_side_by_side_share_a_scale_and_few_repeats_get_none(reports):
+    def ticks(path):
+        return re.findall(r'<text x="[\d.]+" y="[\d.]+">(\d+)</text>', read(path))
+
+    scales = [ticks(path) for path in (reports / "stages/figures").glob("accuracy*")]
+    assert len(scales) == 3
+    assert scales[0] == scales[1] == scales[2] != []
+    assert not list(reports.glob("*/figures/repeats*"))
+
+
+def test_every_setting_has_its_confusion_matrix_with_totals(reports, studies):
+    assert read(reports / "cells/confusion.html").count("<table>") == len(studies["cells"].rows)
+    page = read(reports / "clinic/confusion.html")
+    assert "Mean numbers of samples over 2 repeats" in page
+    assert "cancer<td>19<small>95.0%</small><td>1<small>5.0%</small><td>20" in page
+
+
+def test_the_review_shows_pictures_worst_first_and_marks_poor_outlines(studies, build, tmp_path):
+    def pictures(names):
+        return {name: SimpleNamespace(jpeg=b"jpg", poor=name == names[0]) for name in names}
+
+    write_report(studies["clinic"], replace(build.provenance, pictures=pictures), tmp_path)
+    page = read(tmp_path / "review.html")
+    shown = re.findall('src="data:image/jpeg;base64,anBn" alt="(.*?)"', page)
+    assert shown[:19] == [doubt.sample for doubt in studies["clinic"].review][:19]
+    assert page.count("Poor outline") == 1
+
+
+def test_a_gallery_without_pictures_is_a_table(tmp_path):
+    write_gallery(tmp_path / "g.html", "Next", [{"sample": "<a>", "margin": 0.123}], {})
+    assert "<th>&lt;a&gt;</th><td>0.12</td>" in read(tmp_path / "g.html")
+
+
+def test_the_formula_is_saved_and_printed_line_by_line(studies, build, tmp_path):
+    provenance = replace(build.provenance, formula="z = 1\n  + 2 * <x>\n", answers=["--drop ward"])
+    write_report(studies["clinic"], provenance, tmp_path)
+    assert read(tmp_path / "formula.txt") == provenance.formula
+    assert "z = 1\n  + 2 * &lt;x&gt;" in read(tmp_path / "index.html")
+    assert "<code>--drop ward</code>" in read(tmp_path / "index.html")
+
+
+def test_dvc_reads_its_plots_when_names_are_not_ascii(build, tmp_path):
+    data = build.dataset(["对照", "癌"], [9, 9])
+    finished = [build.finish(data, FOLDS, 0.9, method="m", title="é")]
+    write_report(evaluate(Study(name="x"), data, finished), build.provenance, tmp_path)
+    assert read(tmp_path / "confusion.csv").startswith("actual,predicted\n对照")
+    assert read(tmp_path / "scores.csv").startswith("setting,accuracy\né")
+    assert (tmp_path / "classes.csv").read_bytes().startswith(codecs.BOM_UTF8)

@@ -3,11 +3,14 @@ from .charts._charts import confusion_svg as confusion_svg
 from .files._csv import csv_bytes as csv_bytes
 from .files._csv import write_csv as write_csv
 from .files._gallery import write_gallery as write_gallery
+from .files._index import read_headline as read_headline
 from .files._index import write_index as write_index
 from .files._names import PRIVATE_FILES as PRIVATE_FILES
 from .files._names import REPORT_FILES as REPORT_FILES
 from .files._results import results_table as results_table
+from .files._samples import heldout_table as heldout_table
 from .files._write import write_report as write_report
+from .manuscript._docx import write_manuscript as write_manuscript
 from .text._notebook import summary_html as summary_html
 from .text._terminal import summary_text as summary_text
 from .text._wording import estimate as estimate

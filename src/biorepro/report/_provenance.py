@@ -9,7 +9,8 @@ class Picture(Protocol):
     """A sample's image, with the outlines that were measured drawn on it."""
 
     @property
-    def jpeg(self) -> bytes: ...
+    def jpeg(self) -> bytes:
+        """The image's file."""
 
     @property
     def poor(self) -> bool:

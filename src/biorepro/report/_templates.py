@@ -36,18 +36,7 @@ _MARKUP = Environment(
 )
 _MARKUP.filters |= {
     name: getattr(_wording, name)
-    for name in (
-        *("case_name", "counted", "design_name", "estimate", "interval", "listed"),
-        *(
-            "p_value",
-            "percent",
-            "points",
-            "protocol_name",
-            "reading_of",
-            "sentence_case",
-            "shorten",
-        ),
-    )
+    for name in ("count_unit", "counted", "listed", "percent", "sentence_case", "shorten")
 }
 _MARKDOWN = _MARKUP.overlay(autoescape=False, finalize=_markdown_text)
 

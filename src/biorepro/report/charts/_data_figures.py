@@ -2,26 +2,18 @@
 
 import numpy as np
 
+from biorepro.evaluation import Row
 from biorepro.report.charts._axes import Axis
 from biorepro.report.charts._charts import COLOURS, Curve, line_chart, row_chart
-from biorepro.report.charts._score_figures import MAX_ROWS, Drawn, file_name, heading, showing
-from biorepro.report.files._results import selection_shares
+from biorepro.report.charts._headings import MAX_ROWS, Drawn, file_name, heading, showing
+from biorepro.report.tables._cohort import MIN_SUMMARISED, two_values
 from biorepro.report.text._overview import Overview
-from biorepro.report.text._wording import case_name
+from biorepro.report.text._wording import number
 
-MIN_SUMMARISED = 5  # a summary of fewer samples would give their own values away
 N_MARKERS = 6
 N_SPECTRUM_BINS = 450
 MAX_SELECTED = 15
-
-
-def class_sizes(view: Overview) -> Drawn:
-    """The number of labeled samples in each class."""
-    counts = view.dataset.class_counts
-    rows = [(f"{name} ({n:,})", {0: [n]}) for name, n in counts.items()][:MAX_ROWS]
-    x = Axis.around("Samples", [0, *counts.values()], whole=True)
-    note = showing(rows, counts)
-    yield "", row_chart("bars", heading(view, "Samples in each class", note), rows, x)
+QUANTILES = [0.1, 0.25, 0.5, 0.75, 0.9]
 
 
 def mean_spectra(view: Overview) -> Drawn:
@@ -47,8 +39,8 @@ def mean_spectra(view: Overview) -> Drawn:
 
 
 def markers(view: Overview) -> Drawn:
-    """How the best numeric features are distributed in each class."""
-    data = view.dataset
+    """The best numeric features in each class: as boxes, or as shares if they have two values."""
+    data = view.evaluation.measured
     numeric = [
         feature
         for feature in view.evaluation.features
@@ -56,47 +48,49 @@ def markers(view: Overview) -> Drawn:
     ]
     for feature in numeric[:N_MARKERS]:
         column = data.X[:, feature.column]
-        rows = []
-        for label, name in list(enumerate(data.classes))[:MAX_ROWS]:
-            values = column[(data.y == label) & np.isfinite(column)]
-            if len(values) >= MIN_SUMMARISED:
-                quantiles = np.quantile(values, [0.1, 0.25, 0.5, 0.75, 0.9]).tolist()
-                rows.append((name, {label % len(COLOURS): quantiles}))
-        if rows:
-            x = Axis.around(
-                "Value", (q for _, marks in rows for box in marks.values() for q in box)
-            )
-            title = f"m/z {feature.name}" if data.layout.axis else feature.name
-            note = "Median, quartiles, and 10th to 90th percentile"
-            head = heading(view, title, note, showing(rows, data.classes))
-            yield feature.name, row_chart("boxes", head, rows, x)
-
-
-def rankings(view: Overview) -> Drawn:
-    """The best single features, and how steadily they stay among the best."""
-    features = view.evaluation.features
-    rows = [(f.name, {0: [f.auc], 4: [f.stability]}) for f in features]
-    legend = {0: "AUC", 4: "Stability over training sets"}
-    head, x = (
-        heading(view, "The best single features"),
-        Axis.around("AUC or stability", [0, 1], share=True),
-    )
-    yield "", row_chart("bars", head, rows, x, legend)
+        known = {
+            label: values
+            for label in range(len(data.classes))[:MAX_ROWS]
+            if len(values := column[(data.y == label) & np.isfinite(column)]) >= MIN_SUMMARISED
+        }
+        if not known:
+            continue
+        if pair := two_values(column):
+            kind, note = "bars", f"Share of samples with {number(pair[1])}, not {number(pair[0])}"
+            marks = {label: [np.mean(values == pair[1])] for label, values in known.items()}
+            x = Axis.around("Samples", [0, 1], share=True)
+        else:
+            kind, note = "boxes", "Median, quartiles, and 10th to 90th percentile"
+            marks = {label: list(np.quantile(values, QUANTILES)) for label, values in known.items()}
+            x = Axis.around("Value", np.concatenate(list(marks.values())))
+        rows = [(data.classes[label], {label % len(COLOURS): m}) for label, m in marks.items()]
+        title = f"m/z {feature.name}" if data.layout.axis else feature.name
+        head = heading(view, title, note, showing(rows, data.classes))
+        yield feature.name, row_chart(kind, head, rows, x)
 
 
 def selections(view: Overview) -> Drawn:
     """How often a feature selector kept each feature. Learners that share a selector share one."""
+    panel = view.evaluation.panel
     seen = []
     for row in view.distinct:
-        shares = selection_shares(row)
-        if shares and (row.task, shares) not in seen:
+        shares = row.choices.get("features")
+        if shares and (row.task, shares) not in seen and not (panel and row is panel.row):
             seen.append((row.task, shares))
-            rows = [(name, {0: [share]}) for name, share in shares.items()][:MAX_SELECTED]
-            note = showing(rows, shares)
-            title = f"Features selected by {view.label(row)}"
-            head = heading(view, title, case_name(row, protocol=True), note)
-            x = Axis.around("Training sets", [0, 1], share=True)
-            yield file_name(row), row_chart("bars", head, rows, x)
+            yield file_name(row), _shares_chart(view, row, shares)
+
+
+def panel_markers(view: Overview) -> Drawn:
+    """How often the panel chose each marker."""
+    if (panel := view.evaluation.panel) and panel.chosen:
+        yield "", _shares_chart(view, panel.row, panel.chosen)
+
+
+def _shares_chart(view: Overview, row: Row, shares: dict[str, float]) -> str:
+    rows = [(name, {0: [share]}) for name, share in shares.items()][:MAX_SELECTED]
+    title = f"Features selected by {view.label(row)}"
+    head = heading(view, title, view.case(row), showing(rows, shares))
+    return row_chart("bars", head, rows, Axis.around("Training sets", [0, 1], share=True))
 
 
 def _extremes(values: np.ndarray) -> np.ndarray:

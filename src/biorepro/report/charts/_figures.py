@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from biorepro.report.charts import _data_figures as data
+from biorepro.report.charts import _model_figures as models
 from biorepro.report.charts import _score_figures as scores
 from biorepro.report.text._overview import Overview
 
@@ -14,17 +15,20 @@ MAX_PER_SECTION = 12
 # Each gives pairs of a name and an SVG document, the most telling first.
 SECTIONS: dict[str, Callable[[Overview], Iterator[tuple[str, str]]]] = {
     "accuracy": scores.accuracies,
-    "confusion": scores.confusions,
+    "confusion": models.confusions,
+    "subgroups": models.subgroups,
     "repeats": scores.repeats,
     "threshold": scores.thresholds,
     "ratio": scores.ratios,
     "boxes": scores.boxes,
-    "roc": scores.roc_curves,
-    "calibration": scores.calibrations,
-    "classes": data.class_sizes,
+    "roc": models.roc_curves,
+    "calibration": models.calibrations,
+    "decision": models.decision_curve,
+    "panel": models.panel_curve,
+    "markers_chosen": data.panel_markers,
+    "importance": models.importances,
     "spectra": data.mean_spectra,
     "marker": data.markers,
-    "features": data.rankings,
     "selected": data.selections,
 }
 
@@ -45,5 +49,7 @@ def draw_figures(view: Overview) -> dict[str, list[Figure]]:
         for detail, svg in islice(draw(view), MAX_PER_SECTION):
             name = "_".join(re.findall("[a-z0-9]+", f"{section} {detail}".lower()))[:60]
             used[name] += 1
-            figures[section].append(Figure(name + f"-{used[name]}" * (used[name] > 1), svg))
+            if used[name] > 1:
+                name += f"-{used[name]}"
+            figures[section].append(Figure(name, svg))
     return figures

@@ -1,21 +1,20 @@
-"""The contents of the result files that programs read: spreadsheets, DVC and the index."""
+"""The tables of scores that programs and spreadsheets read."""
 
-from dataclasses import asdict
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-import numpy as np
-
-from biorepro.data import UNLABELED
-from biorepro.evaluation import Evaluation, Row
-from biorepro.report._provenance import Provenance
+from biorepro.evaluation import Estimate, Evaluation, Row
 from biorepro.report.files._csv import rounded
-from biorepro.report.text._overview import Overview
 
-Table = list[dict[str, Any]]
+Records = list[dict[str, Any]]
 
-MAX_BARS = 20
-ACCURACY = ("accuracy", "accuracy_low", "accuracy_high")
+
+def _with_intervals(*names: str) -> list[str]:
+    return [name + end for name in names for end in ("", "_low", "_high")]
+
+
 PUBLISHED = ("accuracy", "sensitivity", "specificity", "mcc")
+CLASS_SCORES = ("sensitivity", "specificity", "ppv", "npv", "auc")
 SETTING = ["study", "protocol", "method", "base", "labeled_ratio", "threshold", "task"]
 RESULT_COLUMNS = [
     *SETTING,
@@ -27,71 +26,114 @@ RESULT_COLUMNS = [
     *("published_sensitivity", "published_specificity", "published_mcc"),
     *("clusters", "fitted_threshold", "self_labeled", "self_labeled_right", "chose"),
     *("permutation_p", "simulated"),
+    *("auc_low", "auc_high", "ppv", "npv", "brier", "calibration_slope", "calibration_intercept"),
+    *_with_intervals("balanced_accuracy_by_patient", "balanced_accuracy_within_batch"),
+]
+CLASS_COLUMNS = [
+    *SETTING,
+    *("options", "seed", "class", "n", "n_independent"),
+    *_with_intervals(*CLASS_SCORES),
+    "simulated",
+]
+SUBGROUP_COLUMNS = [
+    *("study", "method", "kind", "column", "level", "against_controls", "n", "n_independent"),
+    *_with_intervals("auc", "balanced_accuracy", "sensitivity", "specificity", "accuracy"),
+    "simulated",
 ]
 COMPARISON_COLUMNS = [
     *SETTING,
     *("options", "seed", "kind", "against", "gain", "gain_low", "gain_high"),
-    *("p_value", "p_holm", "simulated"),
+    *("p_value", "p_holm", "simulated", "metric", "n"),
+    *_with_intervals("auc_gain", "auc", "against_auc"),
 ]
 FEATURE_COLUMNS = [
     *("study", "source", "task", "feature", "auc", "best_class", "higher", "stability"),
-    "simulated",
+    *("simulated", "n", *_with_intervals("importance"), "n_alike"),
 ]
 
 
-def results_table(evaluation: Evaluation) -> Table:
+def results_table(evaluation: Evaluation) -> Records:
     """Give the rows of ``results.csv``: one for each setting and task. None is "does not apply"."""
-    return _table(
-        evaluation,
-        RESULT_COLUMNS,
-        [
-            row.scores
-            | _identify(row)
-            | {f"published_{name}": getattr(row.published, name, None) for name in PUBLISHED}
-            | {"n_seeds": row.n_seeds, "chose": _chose(row)}
-            for row in evaluation.rows
-        ],
-    )
-
-
-def comparisons_table(evaluation: Evaluation) -> Table:
-    """Give the paired comparisons. A gain is the row's accuracy less that of `against`."""
     rows = [
-        vars(c)
-        | _identify(c.row)
-        | {"against": c.against.setting.name, "gain_low": c.interval[0], "gain_high": c.interval[1]}
-        for c in evaluation.comparisons
+        row.scores
+        | _identify(row)
+        | {f"published_{name}": getattr(row.published, name, None) for name in PUBLISHED}
+        | {"n_seeds": row.n_seeds, "chose": _chose(row)}
+        for row in evaluation.rows
     ]
-    return _table(evaluation, COMPARISON_COLUMNS, rows)
+    return _table(evaluation, RESULT_COLUMNS, rows)
 
 
-def features_table(evaluation: Evaluation) -> Table:
-    """Give the features ranked by AUC, then how often each selector kept each feature."""
+def classes_table(evaluation: Evaluation) -> Records:
+    """Give each class's scores against the rest, for each setting, with the headline's first."""
+    first = evaluation.headline.row if evaluation.headline else None
+    rows = [
+        _identify(row)
+        | {"class": score.name, "n": score.n, "n_independent": score.n_units}
+        | _spread({name: getattr(score, name) for name in CLASS_SCORES})
+        for row in sorted(evaluation.rows, key=lambda row: row is not first)
+        for score in row.card.classes
+    ]
+    return _table(evaluation, CLASS_COLUMNS, rows)
+
+
+def subgroups_table(evaluation: Evaluation) -> Records:
+    """Give the headline method's scores in each subgroup, and in each batch that was left out."""
+    method = evaluation.headline.row.setting.method if evaluation.headline else None
+    kinds = {"subgroup": evaluation.subgroups, "left_out": evaluation.left_out}
+    rows = [
+        vars(group)
+        | {"method": method, "kind": kind, "n": group.card.n, "n_independent": group.card.n_units}
+        | _spread(group.card.estimates)
+        for kind, groups in kinds.items()
+        for group in groups
+    ]
+    return _table(evaluation, SUBGROUP_COLUMNS, rows)
+
+
+def comparisons_table(evaluation: Evaluation) -> Records:
+    """Give the paired comparisons. A gain is the row's `metric` less that of `against`."""
+    methods = [
+        vars(test)
+        | _identify(test.row)
+        | {"against": test.against.setting.name, "n": test.row.scores["n"]}
+        | _spread({"gain": Estimate(test.gain, *test.interval), "auc_gain": test.auc_gain})
+        for test in evaluation.comparisons
+    ]
+    columns = [
+        _identify(test.row)
+        | {"kind": "column", "against": test.column, "metric": "auc"}
+        | {"n": test.n, "p_value": test.p_value}
+        | _spread({"gain": test.gain, "auc_gain": test.gain})
+        | _spread({"auc": test.model_auc, "against_auc": test.column_auc})
+        for test in evaluation.column_comparisons
+    ]
+    return _table(evaluation, COMPARISON_COLUMNS, methods + columns)
+
+
+def features_table(evaluation: Evaluation) -> Records:
+    """Give the features by AUC, how often each selector kept each, and what the model relies on."""
     ranked = [vars(f) | {"source": "ranking", "feature": f.name} for f in evaluation.features]
     selected = [
         {"source": row.setting.name, "task": row.task, "feature": name, "stability": share}
         for row in evaluation.rows
-        for name, share in selection_shares(row).items()
+        for name, share in selection_shares(evaluation, row).items()
     ]
-    return _table(evaluation, FEATURE_COLUMNS, ranked + selected)
+    relied_on = [
+        {"source": "importance", "feature": f.name, "n_alike": f.n_alike}
+        | _spread({"importance": f.loss})
+        for f in evaluation.importances
+    ]
+    return _table(evaluation, FEATURE_COLUMNS, ranked + selected + relied_on)
 
 
-def selection_shares(row: Row) -> dict[str, float]:
+def selection_shares(evaluation: Evaluation, row: Row) -> dict[str, float]:
     """Give the share of a row's fits that kept each feature."""
-    return row.choices.get("features", {})
+    panel = evaluation.panel
+    return panel.chosen if panel and row is panel.row else row.choices.get("features", {})
 
 
-def confusion_table(row: Row | None, simulated: bool) -> Table:
-    """Give a line for each sample. Mean counts are rounded so that each class keeps its size."""
-    if row is None:
-        return []
-    counts = np.diff(row.confusion.cumsum(axis=1).round(), axis=1, prepend=0).astype(int)
-    names = [name + " (simulated)" * simulated for name in row.classes]
-    pairs = [(names[i], names[j]) for (i, j), n in np.ndenumerate(counts) for _ in range(n)]
-    return [{"actual": actual, "predicted": predicted} for actual, predicted in sorted(pairs)]
-
-
-def confusion_matrices(evaluation: Evaluation) -> Table:
+def confusion_matrices(evaluation: Evaluation) -> Records:
     """Give every row's mean counts, with true classes in rows and predicted ones in columns."""
     return [
         _identify(row)
@@ -101,61 +143,18 @@ def confusion_matrices(evaluation: Evaluation) -> Table:
     ]
 
 
-def scores_table(view: Overview) -> Table:
-    """Give the accuracies that stand beside the headline's, few enough for a bar chart."""
-    if (headline := view.headline) is None:
-        return []
-    entries = [entry for panel in view.front for entry in panel.top(MAX_BARS)]
-    rows = [entry.rows.get(headline.setting.protocol) for entry in entries]
-    return [
-        {
-            "setting": view.full_label(row) + " (simulated)" * view.study.simulated,
-            "accuracy": row.scores["accuracy"],
-        }
-        for row in rows
-        if row and row.task == headline.task
-    ]
-
-
-def headline_metrics(view: Overview) -> dict[str, Any]:
-    """Give a few figures by role. A protocol other than strict is named in the key."""
-    metrics: dict[str, Any] = {}
-    for role, row in view.leaders.items():
-        names = [*ACCURACY, "balanced_accuracy"] if row is view.headline else ["accuracy"]
-        key = role if row.setting.protocol == "strict" else f"{role}_{row.setting.protocol}"
-        metrics[key] = {name: row.scores[name] for name in names}
-    return metrics | {"simulated": view.study.simulated}
-
-
-def data_summary(view: Overview, provenance: Provenance) -> dict[str, Any]:
-    """Describe the data and how it was read, with what the index shows of the study."""
-    data = view.dataset
-    return {
-        "study": view.study.name,
-        "title": view.title,
-        "simulated": view.study.simulated,
-        "kind": data.kind,
-        "n_samples": len(data.y),
-        "n_features": len(data.layout.features),
-        "class_counts": data.class_counts,
-        "n_unlabeled": int(np.sum(data.y == UNLABELED)),
-        "n_groups": None if data.groups is None else len(set(data.groups)),
-        "n_test": None if data.test is None else int(sum(data.test)),
-        "n_missing": int(np.isnan(data.X).sum()),
-        "notes": [asdict(note) for note in data.notes],
-        "audits": [asdict(a) | {"flagged": bool(a.flagged)} for a in view.evaluation.audits],
-        "headline": {
-            view.full_label(row): {name: row.scores[name] for name in ACCURACY}
-            for row in view.leaders.values()
-        },
-        "caveats": list(view.study.caveats),
-        "failed": sorted(provenance.failures),
-        "data_hash": provenance.data_hash,
-    }
-
-
 def _identify(row: Row) -> dict[str, Any]:
     return row.setting.key | {"task": row.task}
+
+
+def _spread(estimates: Mapping[str, Estimate | None]) -> dict[str, float]:
+    """Give each estimate three columns."""
+    columns = {}
+    for name, estimate in estimates.items():
+        if estimate is not None:
+            values = estimate.value, estimate.low, estimate.high
+            columns |= dict(zip(_with_intervals(name), values, strict=True))
+    return columns
 
 
 def _chose(row: Row) -> str | None:
@@ -163,7 +162,7 @@ def _chose(row: Row) -> str | None:
     return "; ".join(f"{name} {share:.0%}" for name, share in shares.items()) or None
 
 
-def _table(evaluation: Evaluation, columns: list[str], rows: Table) -> Table:
+def _table(evaluation: Evaluation, columns: list[str], rows: Iterable[dict[str, Any]]) -> Records:
     about = {"study": evaluation.study.name, "simulated": evaluation.study.simulated}
     filled = (row | about for row in rows)
     return [{name: rounded(row.get(name)) for name in columns} for row in filled]

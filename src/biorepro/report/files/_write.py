@@ -1,107 +1,73 @@
 """Write all of a study's result files."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 
 from biorepro._files import write_whole
-from biorepro.evaluation import Comparison, Evaluation, Row
+from biorepro.evaluation import Evaluation
+from biorepro.report._content import Content
 from biorepro.report._provenance import Provenance
-from biorepro.report._templates import render
-from biorepro.report.charts._figures import MAX_PER_SECTION, draw_figures
-from biorepro.report.files import _results
-from biorepro.report.files._csv import csv_text, rounded, write_csv
-from biorepro.report.files._names import REPORT_FILES
-from biorepro.report.text._overview import Overview, grouped
-from biorepro.report.text._prose import answer, methods_paragraph
+from biorepro.report.files import _results, _samples, _summaries
+from biorepro.report.files._csv import csv_bytes, csv_text, rounded
+from biorepro.report.files._pages import report_pages
+from biorepro.report.manuscript._outline import outline
+from biorepro.report.text._overview import Overview
 
-# Shared by the tables of one section, so that the page of any sweep stays under 1 MB.
-MAX_TABLES = 16
-MAX_ROWS = 400
+NO_FORMULA = "This study fitted no panel, so it has no formula.\n"
 
 
 def write_report(evaluation: Evaluation, provenance: Provenance, folder: Path) -> None:
-    """Write a study's page, README, tables and figures. Equal input gives equal bytes.
+    """Write every file of `REPORT_FILES`, each whole. Equal input gives equal bytes.
 
-    Every file is written even if no setting finished. The figures of an earlier report in the
-    folder are removed, and any other files stay.
+    A file that does not apply holds only its header, even if no setting finished. Nothing is
+    written until all is ready, and nothing is removed: `replacing` clears an earlier report.
     """
-    view = Overview(evaluation)
-    figures = draw_figures(view)
-    data = _results.data_summary(view, provenance)
-    values = {
-        "view": view,
-        "study": view.study,
-        "data": data,
-        "provenance": provenance,
-        "figures": figures,
-        "answer": answer(view),
-        "methods": methods_paragraph(view, provenance),
-        "labelling": [row for row in view.distinct if view.in_table(row) and _self_labels(row)],
-        "max_tables": MAX_TABLES,
-        "max_figures": MAX_PER_SECTION,
-        "max_rows": MAX_ROWS,
-        "comparisons": _comparison_groups(view),
-        "failures": grouped(sorted(provenance.failures.items()), lambda failure: failure[1]),
+    content = Content.of(Overview(evaluation), provenance)
+    figures = [figure for section in content.figures.values() for figure in section]
+    files: dict[str, str | bytes] = {
+        **{f"figures/{figure.name}.svg": figure.svg for figure in figures},
+        **_spreadsheets(evaluation),
+        **_for_programs(content),
+        **report_pages(content),
+        "formula.txt": provenance.formula or NO_FORMULA,
     }
-    matrices = ",\n".join(_json(matrix) for matrix in _results.confusion_matrices(evaluation))
-    texts = {
-        "index.html": render("report.html", **values),
-        "README.md": render("report.md", **values),
-        "data.json": _json(data, indent=2) + "\n",
-        "metrics.json": _json(_results.headline_metrics(view), indent=2) + "\n",
-        "confusion.json": f"[\n{matrices}\n]\n",
-    }
-    texts |= {f"figures/{f.name}.svg": f.svg for section in figures.values() for f in section}
-    tables = {
-        "results": (_results.results_table(evaluation), _results.RESULT_COLUMNS),
-        "comparisons": (_results.comparisons_table(evaluation), _results.COMPARISON_COLUMNS),
-        "features": (_results.features_table(evaluation), _results.FEATURE_COLUMNS),
-    }
-    # DVC plots these two, and would take a byte-order mark for a part of the first column's name.
-    lines = _results.confusion_table(view.headline, view.study.simulated)
-    texts["confusion.csv"] = csv_text(lines, ["actual", "predicted"])
-    texts["scores.csv"] = csv_text(_results.scores_table(view), ["setting", "accuracy"])
-
-    texts |= {name: "" for name in REPORT_FILES if name not in texts and name != "figures"}
     (folder / "figures").mkdir(parents=True, exist_ok=True)
-    _remove_old_figures(folder)
-    for name, text in texts.items():
+    for name, text in files.items():
         write_whole(folder / name, text)
-    for name, (rows, columns) in tables.items():
-        write_csv(folder / f"{name}.csv", rows, columns)
 
 
-def _remove_old_figures(folder: Path) -> None:
-    if (page := folder / "index.html").exists():
-        for name in re.findall(rb'<figcaption><a href="figures/([\w-]+\.svg)"', page.read_bytes()):
-            (folder / "figures" / name.decode()).unlink(missing_ok=True)
+def _spreadsheets(evaluation: Evaluation) -> dict[str, bytes]:
+    tables = {
+        "results.csv": (_results.results_table, _results.RESULT_COLUMNS),
+        "classes.csv": (_results.classes_table, _results.CLASS_COLUMNS),
+        "subgroups.csv": (_results.subgroups_table, _results.SUBGROUP_COLUMNS),
+        "comparisons.csv": (_results.comparisons_table, _results.COMPARISON_COLUMNS),
+        "features.csv": (_results.features_table, _results.FEATURE_COLUMNS),
+        "peaks.csv": (lambda evaluation: [], []),
+        "heldout.csv": (_samples.heldout_table, _samples.HELDOUT_COLUMNS),
+        "quality.csv": (_samples.quality_table, ["sample"]),
+    }
+    return {name: csv_bytes(rows(evaluation), columns) for name, (rows, columns) in tables.items()}
+
+
+def _for_programs(content: Content) -> dict[str, str]:
+    view = content.view
+    return {
+        "data.json": _json(_summaries.data_summary(content), indent=2) + "\n",
+        "metrics.json": _json(_summaries.headline_metrics(view), indent=2) + "\n",
+        "manuscript.json": _json(outline(content), indent=1) + "\n",
+        "confusion.json": _json_lines(_results.confusion_matrices(view.evaluation)),
+        # DVC plots these two, and would take a byte-order mark for a part of the first header.
+        "confusion.csv": csv_text(_summaries.confusion_lines(view), ["actual", "predicted"]),
+        "scores.csv": csv_text(_summaries.scores_table(view), ["setting", "accuracy"]),
+    }
 
 
 def _json(value: Any, indent: int | None = None) -> str:
     return json.dumps(rounded(value), indent=indent, ensure_ascii=False)
 
 
-def _self_labels(row: Row) -> bool:
-    """Tell whether a row is of a self-labelled method that had any rows to label."""
-    given = row.scores.get("self_labeled")
-    return given is not None and bool(given or row.setting.labeled_ratio)
-
-
-def _comparison_groups(view: Overview) -> list[list[Comparison]]:
-    """Group the paired tests by what they share, with the headline's own case first."""
-    shown = set(filter(view.in_table, view.distinct))
-    tests = [c for c in view.evaluation.comparisons if c.row in shown]
-    tests.sort(key=lambda c: -round(c.gain, 9))
-    groups = grouped(
-        tests, lambda c: (c.kind, c.row.setting.protocol, c.row.task, c.row.setting.labeled_ratio)
-    )
-    return sorted(
-        groups,
-        key=lambda group: (
-            (row := group[0].row).setting.protocol != "strict",
-            row.task,
-            row.setting.labeled_ratio or 0,
-        ),
-    )
+def _json_lines(items: list[Any]) -> str:
+    """Give a list with an item on each line, which keeps a diff readable."""
+    return "[\n" + ",\n".join(map(_json, items)) + "\n]\n"

@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from biorepro.evaluation import Evaluation, Row, is_main
-from biorepro.report.text._wording import case_name, sentence_case
+from biorepro.report.text._wording import case_name, joined, sentence_case
 
 T = TypeVar("T")
 
@@ -40,7 +40,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Panel:
-    """The methods that met the same task and labeled ratio, the most accurate first."""
+    """The methods that met the same task and labeled ratio, the best first."""
 
     name: str
     entries: list[Entry]
@@ -58,7 +58,7 @@ class Panel:
         return any(entry.row.published for entry in self.entries)
 
     def top(self, limit: int) -> list[Entry]:
-        """Keep the leading entries, and the most accurate of the rest."""
+        """Keep the leading entries, and the best of the rest."""
         kept = sorted(range(len(self.entries)), key=lambda i: not self.entries[i].leading)[:limit]
         return [self.entries[i] for i in sorted(kept)]
 
@@ -69,6 +69,12 @@ class Overview:
     def __init__(self, evaluation: Evaluation) -> None:
         self.evaluation = evaluation
         self.study, self.dataset, self.rows = evaluation.study, evaluation.dataset, evaluation.rows
+        self.headline = evaluation.headline.row if evaluation.headline else None
+        self.protocols = sorted({row.setting.protocol for row in self.rows})
+        # A frozen model scored on another cohort, with nothing fitted.
+        self.validates = any(row.design.kind == "external" for row in self.rows)
+        # What a group of samples is called. Images may be grouped by patient, slide or cell.
+        self.unit = "group" if self.dataset.kind == "images" else "patient"
         # In a table of several methods, a sweep of thresholds beside a default is only drawn.
         several = len({row.setting.method for row in self.rows}) > 1
         self._drawn_only = {_method(row) for row in self.rows if several and not row.setting.swept}
@@ -85,16 +91,21 @@ class Overview:
         unsaid = self.study.simulated and "simulated" not in title.lower()
         return f"{title} (simulated data)" if unsaid else title
 
+    @property
+    def has_groups(self) -> bool:
+        """Whether some samples are known to belong together."""
+        groups = self.dataset.groups
+        return groups is not None and len(set(groups)) < len(groups)
+
     def label(self, row: Row) -> str:
         """Name a row's method, with whatever tells it from the method's other settings."""
         setting = row.setting
         varied = setting.swept or len(self._thresholds[_method(row)]) > 1
-        parts = [
+        return joined(
             self.method_name(row),
             f"threshold {setting.threshold}" if varied and setting.threshold is not None else "",
             self.variant(row),
-        ]
-        return ", ".join(filter(None, parts))
+        )
 
     @staticmethod
     def method_name(row: Row) -> str:
@@ -104,33 +115,20 @@ class Overview:
     def variant(self, row: Row) -> str:
         """Name a row's changed options, and its seed if the table has several."""
         seed = f"seed {row.setting.seed}" if self._several_seeds else ""
-        return ", ".join(filter(None, [row.setting.options, seed]))
+        return joined(row.setting.options, seed)
 
     def full_label(self, row: Row) -> str:
         """Name a row so that it stands alone. Only the strict protocol goes without saying."""
         case = case_name(row, protocol=row.setting.protocol != "strict")
-        return ", ".join(filter(None, [self.label(row), case]))
+        return joined(self.label(row), case)
+
+    def case(self, row: Row) -> str:
+        """Name a row's task, labeled ratio and protocol. A lone strict protocol is not named."""
+        return case_name(row, protocol=self.protocols != ["strict"])
 
     def in_table(self, row: Row) -> bool:
         """Tell whether a row is in the main table."""
         return not row.setting.swept or _method(row) not in self._drawn_only
-
-    @cached_property
-    def headline(self) -> Row | None:
-        """The row that answers the study. No score has a say: picking the best is itself a fit."""
-        return min(
-            self.rows,
-            key=lambda row: (
-                row.setting.baseline,
-                row.setting.protocol != "strict",
-                row.task != "overall",
-                row.setting.method != "auto",
-                not is_main(self.study, row),
-                row.setting.swept,
-                row.setting.labeled_ratio or 0,
-            ),
-            default=None,
-        )
 
     @cached_property
     def leaders(self) -> dict[str, Row]:
@@ -166,7 +164,7 @@ class Overview:
                 )
                 for same in grouped(rows, _across_protocols)
             ]
-            entries.sort(key=lambda entry: -round(entry.row.scores["accuracy"], 9))
+            entries.sort(key=lambda entry: -round(entry.row.lead.value, 9))
             name = sentence_case(case_name(rows[0]))
             panels.append(Panel(name, entries, rows[0].setting.labeled_ratio in ratios))
         return panels
@@ -183,9 +181,8 @@ class Overview:
         strict = {_across_protocols(r): r for r in self.rows if r.setting.protocol == "strict"}
         others = [row for row in self.rows if row.setting.protocol != "strict"]
         coincide = all(_alike(row, strict.get(_across_protocols(row))) for row in others)
-        return [row for row in self.rows if row.setting.protocol == "strict"] + (
-            [] if coincide else others
-        )
+        rows = [row for row in self.rows if row.setting.protocol == "strict"]
+        return rows if coincide else rows + others
 
     @cached_property
     def featured(self) -> list[Row]:
@@ -197,6 +194,16 @@ class Overview:
         ]
         rows = [row for row in self.distinct if row.setting.key | {"protocol": None} in wanted]
         return sorted(rows, key=lambda row: (row.task, row is not self.headline))
+
+    @property
+    def examined(self) -> list[Row]:
+        """The featured rows whose curves are drawn: those under the headline's protocol."""
+        return [
+            row
+            for row in self.featured
+            if row.setting.protocol == self.featured[0].setting.protocol
+            and not row.setting.baseline
+        ]
 
 
 def _method(row: Row) -> tuple[str, str | None]:

@@ -1,57 +1,71 @@
-"""The table that ends a run in the terminal."""
+"""The summary that ends a run in the terminal."""
 
 import textwrap
 
-from biorepro.evaluation import Evaluation
-from biorepro.report.text._overview import Entry, Overview, Panel
-from biorepro.report.text._wording import counted, estimate, percent, sentence_case, shorten
+from biorepro.evaluation import METRICS, Evaluation
+from biorepro.report.tables._scores import methods_table
+from biorepro.report.tables._table import Line, Table
+from biorepro.report.text._answer import answer, cautions, positive_class
+from biorepro.report.text._overview import Overview
+from biorepro.report.text._paper import judge_paper
+from biorepro.report.text._wording import counted, paragraph, shorten
 
 WIDTH = 100
+MIN_LABEL = 24
 MAX_ROWS = 12
 MAX_PANELS = 4
 
 
 def summary_text(evaluation: Evaluation) -> str:
-    """Give the leading rows of a study as plain text, at most 100 columns wide."""
+    """Give a study's answer, its leading rows and its warnings, at most 100 columns wide."""
     view = Overview(evaluation)
     if view.headline is None:
-        return _wrap([f"{view.title}: no setting finished."])
-    panels = view.front[:MAX_PANELS]
-    whole = Panel("", [entry for panel in panels for entry in panel.entries], leading=True)
-    header = ["", *map(sentence_case, whole.protocols), "Balanced"]
-    table, shown = [header + ["Published"] * whole.published], 0
-    for panel in panels:
-        entries = panel.top(MAX_ROWS // len(panels))
-        shown += sum(len(entry.rows) for entry in entries)
-        table += [[panel.name]] * bool(panel.name)
-        table += [_cells(entry, whole, indent=bool(panel.name)) for entry in entries]
-    notes = [f"Note: {caveat}" for caveat in view.study.caveats]
-    if flagged := dict.fromkeys(audit.check for audit in evaluation.audits if audit.flagged):
-        notes.append(f"Audits to read in the report: {', '.join(flagged)}.")
-    if hidden := len(view.rows) - shown:
+        return _wrap(f"{view.title}: no setting finished.")
+    said, paper = answer(view), judge_paper(view)
+    top = [view.title, paper.verdict] if paper else [view.title]
+    top.append(paragraph([said.score, said.qualification, said.missed, said.versus]))
+    table, n_shown = _leading_rows(view)
+    notes = [positive_class(view)] if view.study.positive_by != "convention" else []
+    if view.protocols != ["strict"]:
+        notes.append(f"Each protocol's column gives the {METRICS[view.headline.metric].title}.")
+    if hidden := len(view.rows) - n_shown:
         notes.append(f"results.csv has {counted(hidden, 'more row')}.")
-    title = _wrap([f"{view.title}: accuracy (95% interval)"])
-    # A plain hyphen, since a redirected console may not be able to encode a dash.
-    return "\n".join(filter(None, [title, *_align(table), _wrap(notes)])).replace("–", "-")
+    warnings = [f"Note: {caveat}" for caveat in view.study.caveats]
+    warnings += [f"{caution.topic}: {caution.text}" for caution in cautions(view, {})]
+    lines = [*map(_wrap, top), "", *_align(table.grid), "", _wrap(paragraph(notes))]
+    # Plain signs, since a redirected console may not be able to encode the others.
+    text = "\n".join([*lines, *map(_wrap, warnings)]).rstrip()
+    return text.replace("–", "-").replace("−", "-")
 
 
-def _cells(entry: Entry, whole: Panel, *, indent: bool) -> list[str]:
-    scores = [estimate(entry.rows[p].scores) if p in entry.rows else "" for p in whole.protocols]
-    cells = ["  " * indent + entry.label, *scores, percent(entry.row.scores["balanced_accuracy"])]
-    return cells + [percent(getattr(entry.row.published, "accuracy", None))] * whole.published
+def _leading_rows(view: Overview) -> tuple[Table, int]:
+    """Stack the leading panels into one table, and count the rows of results that it shows."""
+    panels = view.front[:MAX_PANELS]
+    limit = MAX_ROWS // len(panels)
+    lines = []
+    for panel in panels:
+        rows = methods_table(view, panel, limit).lines
+        if panel.name:
+            rows = [Line(panel.name, {}), *(Line(f"  {row.name}", row.cells) for row in rows)]
+        lines += rows
+    n_shown = sum(len(entry.rows) for panel in panels for entry in panel.top(limit))
+    return Table("", "", lines), n_shown
 
 
-def _align(table: list[list[str]]) -> list[str]:
-    full = [cells for cells in table if len(cells) > 1]
-    first, *widths = (max(map(len, column)) for column in zip(*full, strict=True))
+def _align(grid: list[list[str]]) -> list[str]:
+    """Lay out as many columns as fit, from the left."""
+    scored = [cells for cells in grid if any(cells[1:])]
+    first, *widths = (max(map(len, column)) for column in zip(*scored, strict=True))
+    while min(first, MIN_LABEL) + sum(width + 2 for width in widths) > WIDTH:
+        widths.pop()
     first = min(first, WIDTH - sum(width + 2 for width in widths))
     return [
         "  ".join([shorten(label, first).ljust(first), *map(str.rjust, cells, widths)]).rstrip()
-        if cells
+        if any(cells)
         else shorten(label, WIDTH)
-        for label, *cells in table
+        for label, *cells in grid
     ]
 
 
-def _wrap(paragraphs: list[str]) -> str:
-    return "\n".join(textwrap.fill(text, WIDTH, subsequent_indent="  ") for text in paragraphs)
+def _wrap(text: str) -> str:
+    return textwrap.fill(text, WIDTH)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from biorepro.evaluation import Comparison, Row
+    from biorepro.evaluation import Row
 
 ALPHA = 0.05
 PROTOCOLS = {"paper": "paper's protocol", "strict": "strict protocol"}
@@ -21,14 +21,19 @@ def percent(share: float | None) -> str:
     return f"{min(share, 0.999) if round(share, 9) < 1 else share:.1%}"
 
 
-def interval(scores: Mapping[str, float], name: str = "accuracy") -> str:
-    """Give a score's 95% interval in per cent, without the sign."""
-    return "–".join(percent(scores[f"{name}_{end}"])[:-1] for end in ("low", "high"))
+def number(value: float) -> str:
+    """Give a measured value to three digits, or whole if it is larger.
+
+    >>> number(0.012345), number(61.27), number(12345.6)
+    ('0.0123', '61.3', '12,346')
+    """
+    return (f"{value:,.0f}" if abs(value) >= 100 else f"{value:z.3g}").replace("-", "−")
 
 
-def estimate(scores: Mapping[str, float], name: str = "accuracy") -> str:
-    """Give a score with its interval in brackets."""
-    return f"{percent(scores[name])} ({interval(scores, name)})"
+def estimate(scores: Mapping[str, float]) -> str:
+    """Give a saved accuracy with its interval in brackets."""
+    value, low, high = (percent(scores[f"accuracy{end}"]) for end in ("", "_low", "_high"))
+    return f"{value} ({low.removesuffix('%')} to {high.removesuffix('%')})"
 
 
 def points(gain: float) -> str:
@@ -82,11 +87,11 @@ def sentence_case(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def reading_of(comparison: "Comparison") -> str:
-    """Say what a paired test shows, after the correction for being one of many."""
-    if comparison.p_holm >= ALPHA:
+def reading_of(gain: float, p: float) -> str:
+    """Say what a paired test shows."""
+    if p >= ALPHA:
         return "no clear difference"
-    return "better" if comparison.gain > 0 else "worse"
+    return "better" if gain > 0 else "worse"
 
 
 def protocol_name(protocol: str) -> str:
@@ -98,22 +103,24 @@ def case_name(row: "Row", *, protocol: bool = False, ratio: bool = True) -> str:
     """Say which task, labeled ratio and protocol a row belongs to, where there is one to name."""
     task = f"{row.task.replace('stage', 'stage ')} ({' vs '.join(row.classes)})"
     share = row.setting.labeled_ratio
-    parts = [
+    return joined(
         "" if row.task == "overall" else task,
         f"{100 * share:g}% labeled" if ratio and share is not None else "",
         PROTOCOLS.get(row.setting.protocol, row.setting.protocol) if protocol else "",
-    ]
+    )
+
+
+def count_unit(row: "Row") -> str:
+    """Say what the numbers of a row's confusion matrix are."""
+    n_repeats = row.design.n_repeats * row.n_seeds
+    return f"Mean numbers of samples over {n_repeats} repeats" if n_repeats > 1 else "Samples"
+
+
+def joined(*parts: str) -> str:
+    """Join the parts of a name that are not empty."""
     return ", ".join(filter(None, parts))
 
 
-def design_name(row: "Row") -> str:
-    """Name the way in which a row's samples were held out."""
-    design = row.design
-    name = {
-        "kfold": f"stratified {design.n_splits}-fold cross-validation",
-        "loo": "leave-one-out cross-validation",
-        "test": "a fixed test set",
-    }[design.kind]
-    if design.n_repeats > 1:
-        name += f", repeated {design.n_repeats} times"
-    return name + (f", with {row.n_seeds} seeds" if row.n_seeds > 1 else "")
+def paragraph(sentences: Iterable[str]) -> str:
+    """Join the sentences that are not empty."""
+    return " ".join(filter(None, sentences))

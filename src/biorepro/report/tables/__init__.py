@@ -1,0 +1,1 @@
+"""Tables of text, laid out once for the page, the README and the manuscript."""

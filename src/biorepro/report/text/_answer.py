@@ -1,0 +1,178 @@
+"""The first screen of a report: how good the model is, what it misses, and what to be wary of."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from biorepro.evaluation import METRICS, Headline, Row
+from biorepro.report.tables._table import Cell
+from biorepro.report.text._overview import Overview
+from biorepro.report.text._wording import (
+    case_name,
+    counted,
+    listed,
+    p_value,
+    paragraph,
+    percent,
+    reading_of,
+)
+
+POSITIVE_BY = {
+    "user": "as the study's settings say",
+    "name": "judged by its name",
+    "convention": "by convention only",
+}
+
+
+@dataclass(frozen=True)
+class Caution:
+    """A reason not to take the score at its face value."""
+
+    topic: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A study's result in plain words. A part that does not apply is empty."""
+
+    score: str
+    qualification: str = ""
+    meaning: str = ""
+    missed: str = ""
+    versus: str = ""  # the comparison with an existing test
+
+
+def answer(view: Overview) -> Answer:
+    """Put the headline into words."""
+    if (headline := view.evaluation.headline) is None:
+        return Answer("No setting finished, so there is no result.")
+    if headline.estimate is None:
+        return Answer("This cohort gives no score that can be trusted.", headline.qualification)
+    return Answer(
+        score=_score(view, headline),
+        qualification=headline.qualification,
+        meaning=paragraph([METRICS[headline.metric].meaning, *_chance(headline.row)]),
+        missed=_missed(view, headline.row),
+        versus=paragraph(_versus(view)),
+    )
+
+
+def cautions(view: Overview, failures: Mapping[str, str]) -> list[Caution]:
+    """List what a reader must know before quoting the score, the gravest first."""
+    found = [
+        Caution("Open question", f"{question.evidence} Assumed: {question.assumed.rstrip('.')}.")
+        for question in view.dataset.questions
+    ]
+    if failures:
+        text = f"No table or figure includes {listed(sorted(failures), 3)}."
+        found.append(Caution(f"{counted(len(failures), 'setting')} failed", text))
+    found += [Caution(audit.check, audit.text) for audit in view.evaluation.audits if audit.flagged]
+    if view.study.positive is not None and view.study.positive_by == "convention":
+        text = f"{positive_class(view)} If it is not the disease, name that with --positive."
+        found.append(Caution("Positive class", text))
+    return found
+
+
+def positive_class(view: Overview) -> str:
+    """Say which class sensitivity and specificity refer to, and who chose it."""
+    if view.study.positive is None:
+        return (
+            "No class is taken as positive, so each has its own sensitivity; --positive names one."
+        )
+    return f'The positive class is "{view.study.positive}", {POSITIVE_BY[view.study.positive_by]}.'
+
+
+def rivals(view: Overview) -> str:
+    """Warn against the best row of a table, if that is not the headline's."""
+    if (row := view.headline) is None:
+        return ""
+    peers = [
+        other
+        for other in view.rows
+        if (other.task, other.setting.protocol) == (row.task, row.setting.protocol)
+        and other.setting.labeled_ratio == row.setting.labeled_ratio
+        and not other.setting.baseline
+    ]
+    best = max(peers, key=lambda other: other.lead.value, default=row)
+    if percent(best.lead.value) == percent(row.lead.value):
+        return ""
+    return (
+        f"The highest of the {len(peers)} comparable scores is {percent(best.lead.value)}, by "
+        f"{view.label(best)}, but a winner that is picked after seeing the scores tends to look "
+        "better than it is."
+    )
+
+
+def _score(view: Overview, headline: Headline) -> str:
+    row, score = headline.row, Cell.of(headline.metric, headline.estimate)
+    kind = "simulated " if view.study.simulated else ""
+    scored = counted(row.card.n, f"{kind}sample")
+    if row.card.n_units < row.card.n and view.has_groups:
+        scored += f" from {counted(row.card.n_units, view.unit)}"
+    if view.validates:
+        subject = f"On {scored} of another cohort, the frozen model"
+    else:
+        subject = f"On {scored} held out from training, {view.label(row)}"
+    case = case_name(row, protocol=row.setting.protocol != "strict")
+    aside = "; ".join(filter(None, [f"95% interval {score.aside}", case]))
+    name = METRICS[headline.metric].title
+    article = "an" if name[0] in "aA" else "a"
+    return f"{subject} has {article} {name} of {score.value} ({aside})."
+
+
+def _chance(row: Row) -> Iterator[str]:
+    sizes = row.confusion.sum(axis=1)
+    if row.metric == "accuracy":
+        chance, way = sizes.max() / sizes.sum(), f'always answering "{row.classes[sizes.argmax()]}"'
+    else:
+        chance, way = 1 / sum(bool(score.sensitivity) for score in row.card.classes), "guessing"
+    clearly = "clearly" if row.lead.low > chance else "not clearly"
+    yield f"This is {clearly} better than {way}, which scores {percent(chance)}."
+    if "permutation_p" in row.scores:
+        yield f"Against shuffled labels the p-value is {p_value(row.scores['permutation_p'])}."
+
+
+def _missed(view: Overview, row: Row) -> str:
+    """Name the class of the lowest sensitivity, and what it is taken for."""
+    shares = {score: score.sensitivity.value for score in row.card.classes if score.sensitivity}
+    weakest = min(shares, key=shares.__getitem__)
+    share = shares[weakest]
+    if np.isclose(share, 1):
+        return "It missed no sample of any class."
+    n, noun = (
+        (weakest.n_units, view.unit) if row.metric.endswith("patient") else (weakest.n, "sample")
+    )
+    if row.metric.endswith("batch"):  # batches are weighted, so the share is no count
+        found = f"{percent(share)} of them within batches"
+    else:
+        about = "" if np.isclose(share * n, round(share * n)) else "about "
+        found = f"{about}{share * n:,.0f} of {counted(n, noun)} ({percent(share)})"
+    text = f'It does worst on "{weakest.name}", where it recognises {found}.'
+    if len(row.classes) > 2:
+        label = row.classes.index(weakest.name)
+        errors = np.where(np.arange(len(row.classes)) == label, 0, row.confusion[label])
+        text += f' Its commonest mistake there is "{row.classes[errors.argmax()]}".'
+    return text
+
+
+def _versus(view: Overview) -> Iterator[str]:
+    for test in view.evaluation.column_comparisons:
+        if test.row is view.headline:
+            reading = reading_of(test.gain.value, test.p_value)
+            finding = {"better": "a clear gain", "worse": "a clear loss"}.get(reading, reading)
+            yield (
+                f'On the {counted(test.n, "sample")} with "{test.column}", its AUC is '
+                f"{test.model_auc.value:.3f} against that test's {test.column_auc.value:.3f}: "
+                f"{finding}."
+            )
+
+
+def calibration(row: Row) -> str:
+    """Give the numbers that say whether a row's probabilities can be taken at their word."""
+    keys = [
+        key for key in ("calibration_slope", "calibration_intercept", "brier") if key in row.scores
+    ]
+    scores = listed(f"a {METRICS[k].title} of {METRICS[k].format(row.scores[k])}" for k in keys)
+    return f"The held-out probabilities have {scores}." if keys else ""
