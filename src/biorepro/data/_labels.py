@@ -117,6 +117,28 @@ def encode_labels(
     return Labels(np.array(kept, dtype=np.intp), np.array(y, dtype=np.intp), classes, notes)
 
 
+def class_in(name: str, pattern: str) -> str:
+    """Give the part of a name that a pattern marks as the class, or "".
+
+    That is its first group, or all that it matches if it has none.
+
+    >>> class_in("PD07_b", "^[A-Z]+"), class_in("07_PD", "_(.+)"), class_in("07", "_(.+)")
+    ('PD', 'PD', '')
+    """
+    found = re.search(pattern, name)
+    return (found[1 if found.re.groups else 0] or "") if found else ""
+
+
+def check_label_pattern(pattern: str | None) -> None:
+    """Refuse a `label_pattern` that is no regular expression."""
+    try:
+        re.compile(pattern or "")
+    except re.error as error:
+        raise InputError(
+            f'--label-pattern must be a regular expression, such as "^([A-Z]+)": {error}.'
+        ) from error
+
+
 def _check_known(names: Iterable[str], known: list[str], verb: str) -> None:
     keys = set(map(level_key, known))
     if unknown := [name for name in names if level_key(name) not in keys]:

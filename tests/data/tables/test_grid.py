@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from biorepro import InputError
-from biorepro.data.tables import _grid
-from biorepro.data.tables._grid import read_grid
+from biorepro.data.tables import _limits
+from biorepro.data.tables._read import read_grid
 
 HEADER, CELLS = ["id", "µg", "class"], [["a", "1.5", "Bénin"], ["b", "2", "Malin"]]
 CLEAN = "id,µg,class\na,1.5,Bénin\nb,2,Malin\n"
@@ -16,6 +16,10 @@ CLEAN = "id,µg,class\na,1.5,Bénin\nb,2,Malin\n"
 def read(tmp_path, content, name="t.csv", **options):
     (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
     return read_grid(tmp_path / name, **options)
+
+
+def cells_of(grid):
+    return [grid.row(i) for i in range(len(grid.rows))]
 
 
 def workbook(path, merge=None, **sheets):
@@ -42,12 +46,12 @@ def workbook(path, merge=None, **sheets):
 )
 def test_ways_of_saving_give_one_grid(tmp_path, content):
     grid = read(tmp_path, content, wanted=["Class"])
-    assert (grid.header, grid.cells.tolist()) == (HEADER, CELLS)
+    assert (grid.header, cells_of(grid)) == (HEADER, CELLS)
 
 
 @pytest.mark.parametrize("sign", "≤≥−µ°é")
 def test_a_lone_sign_in_utf8_is_not_taken_for_another_encoding(tmp_path, sign):
-    assert read(tmp_path, f"a,b\n{sign}5,x\n" + "1.5,y\n" * 80).cells[0, 0] == f"{sign}5"
+    assert read(tmp_path, f"a,b\n{sign}5,x\n" + "1.5,y\n" * 80).row(0)[0] == f"{sign}5"
 
 
 def test_rows_keep_the_numbers_of_the_file(tmp_path):
@@ -98,7 +102,7 @@ def test_an_absent_file_is_named(tmp_path):
 
 @pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_CELLS"])
 def test_input_past_a_limit_is_refused(tmp_path, monkeypatch, limit):
-    monkeypatch.setattr(_grid, limit, 5)
+    monkeypatch.setattr(_limits, limit, 5)
     with pytest.raises(InputError, match="over the limit"):
         read(tmp_path, CLEAN)
 
@@ -110,7 +114,7 @@ def test_arff_has_strings_dates_and_levels(tmp_path):
         "p,2020-01-02,1,é\n\nq,?,?,'b c'\n"
     )
     grid = read(tmp_path, text, "t.arff")
-    assert grid.cells.tolist() == [["p", "2020-01-02", "1", "é"], ["q", "", "", "b c"]]
+    assert cells_of(grid) == [["p", "2020-01-02", "1", "é"], ["q", "", "", "b c"]]
     assert (grid.nominal, grid.rows.tolist()) == (["class"], [8, 10])
 
 
@@ -136,7 +140,7 @@ def test_a_legend_of_the_classes_is_not_the_data(tmp_path):
 def test_merged_cells_fill_down_and_error_cells_show(tmp_path):
     rows = [["patient", "x"], ["P1", 1.0], [None, "#DIV/0!"]]
     grid = read_grid(workbook(tmp_path / "t.xlsx", merge="A2:A3", Data=rows))
-    assert grid.cells.tolist() == [["P1", "1"], ["P1", "#DIV/0!"]]
+    assert cells_of(grid) == [["P1", "1"], ["P1", "#DIV/0!"]]
 
 
 cell = st.text('ab1,;"é \n', min_size=1, max_size=5).map(lambda text: f"x{text}y")
@@ -147,4 +151,4 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, rows, delimit
     path = tmp_path_factory.mktemp("grid") / "t.csv"
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, delimiter=delimiter).writerows([HEADER, *rows])
-    assert read_grid(path).cells.tolist() == list(map(list, rows))
+    assert cells_of(read_grid(path)) == list(map(list, rows))

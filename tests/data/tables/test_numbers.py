@@ -1,23 +1,23 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from biorepro import InputError
+from biorepro.data.tables._cells import Cells
+from biorepro.data.tables._columns import Columns
 from biorepro.data.tables._grid import Grid
-from biorepro.data.tables._numbers import read_columns, read_number
+from biorepro.data.tables._numbers import read_number
 
 
 def grid_of(*columns):
-    cells = np.array(columns, dtype=object).T
+    cells = Cells.of(cell for column in columns for cell in column).reshape(len(columns), -1).T
     header = list("xyz")[: len(columns)]
-    return Grid(where="t.csv", header=header, cells=cells, rows=np.arange(len(cells)) + 2)
+    return Grid(where="t.csv", header=header, cells=cells, rows=np.arange(len(columns[0])) + 2)
 
 
 def numbers(grid, **options):
-    return read_columns(grid, grid.header, **options)["x"].require_numbers()
+    return Columns(grid, grid.header, **options)["x"].require_numbers()
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def test_an_ambiguous_mark_needs_the_decimal_key(cells):
 
 
 def test_a_workbooks_own_numbers_keep_their_point():
-    grid = replace(grid_of(["1.234", "2.345", "850,5"]), texts={"2.345", "850,5"})
+    grid = grid_of([1.234, "2.345", "850,5"])
     assert numbers(grid).tolist() == [1.234, 2345, 850.5]
 
 

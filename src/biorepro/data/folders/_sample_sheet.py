@@ -95,7 +95,7 @@ def find_sheets(folder: Path, names: Sequence[str], index: FileIndex) -> list[st
         if (column := file_column(grid, index)) is None:
             return False
         # A spectrum's counts may be the names of numbered files, too.
-        numbers = all(re.fullmatch(r"[-+\d.,eE]+", cell) for cell in grid.cells[-1])
+        numbers = all(re.fullmatch(r"[-+\d.,eE]+", cell) for cell in grid.row(-1))
         return not numbers or is_identifier_name(column)
 
     return [n for n in names if "/" not in n and split_suffix(n)[1] in SUFFIXES and is_sheet(n)]
@@ -140,7 +140,7 @@ def match_rows(
             )
         if not found:
             missing.append(cell or f"row {grid.rows[i]}")
-        elif (grid.cells[rows.setdefault(found[0], i)] != grid.cells[i]).any():
+        elif grid.row(rows.setdefault(found[0], i)) != grid.row(i):
             raise InputError(
                 f"{grid.where}: rows {grid.rows[rows[found[0]]]} and {grid.rows[i]} both name "
                 f"{found[0]}, and differ. Keep one row for each file."

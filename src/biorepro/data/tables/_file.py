@@ -1,22 +1,37 @@
 """From a table's files to rows, labels and numbers, whatever part each column plays."""
 
 import difflib
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from biorepro._errors import InputError, some, suggest
 from biorepro.data._dataset import UNLABELED, Layout, Samples
-from biorepro.data._labels import Labels, encode_labels, level_key
-from biorepro.data._source import Source
-from biorepro.data.tables._grid import SUFFIXES, Grid, read_grid
-from biorepro.data.tables._margins import trim_margins
-from biorepro.data.tables._numbers import Column, read_columns
+from biorepro.data._labels import (
+    Labels,
+    check_label_pattern,
+    class_in,
+    encode_labels,
+    fold,
+    level_key,
+)
+from biorepro.data._source import Hints, Source, record_path
+from biorepro.data.tables._columns import Columns, split_missing
+from biorepro.data.tables._grid import TOP, Grid
+from biorepro.data.tables._matrix import encode, lay_out, note_zeros, percentages_as_fractions
+from biorepro.data.tables._read import read_for_model, read_labeled
+from biorepro.data.tables.formats._any import WORKBOOKS, Table, is_table
+from biorepro.data.tables.formats._typed import catalog_of
+from biorepro.data.tables.layouts._long import NOT_LONG, refuse_long, split_long, widen
+from biorepro.data.tables.layouts._margins import trim_margins
+from biorepro.data.tables.layouts._visits import carry_forward, find_visits
 
 MAX_CLASSES = 50
 LABEL_NAMES = ("label", "class", "diagnosis", "target", "outcome")
+_FEW_CLASSES = 10  # more than these need two samples each, on average
 
 
 class Part(NamedTuple):
@@ -26,55 +41,187 @@ class Part(NamedTuple):
     y: np.ndarray
 
 
+def _key(text: str) -> Any:
+    return field(default=None, metadata={"help": text})
+
+
 @dataclass(kw_only=True)
 class TableFile(Source):
     """The keys that say how a table is laid out and spelt, and the reading that they decide."""
 
     label: str = field(metadata={"help": "The column of classes. A blank cell is unlabeled."})
-    sheet: str | None = field(default=None, metadata={"help": "The workbook's sheet."})
+    label_pattern: str | None = _key("A regular expression for the class within that text.")
+    sheet: str | None = _key("The workbook's sheet, or the file of a sample sheet.")
+    long: str | None = _key('A long table\'s columns of analytes and of values, as "Assay=NPX".')
+    visits: str | None = _key("The patient column, if first rows hold what does not change.")
     missing: list[str] = field(
-        default_factory=list, metadata={"help": "Texts that mean a gap, besides NA, n/a and ?."}
+        default_factory=list,
+        metadata={"help": "More texts that mean a gap: in every feature, or as COLUMN=TEXT."},
     )
-    decimal: str | None = field(
-        default=None,
-        metadata={"help": 'The decimal mark, "." or ",", if the file leaves it in doubt.'},
-    )
-    test_path: str | None = field(
-        default=None, metadata={"help": "A second table that holds a fixed test set."}
-    )
+    decimal: str | None = _key('The decimal mark, "." or ",", if the file leaves it in doubt.')
+    test_path: str | None = _key("A second table that holds a fixed test set.")
 
     @classmethod
     def accepts(cls, path: Path) -> bool:
         """Tell whether a path is a file in a table format."""
-        return path.suffix.lower() in SUFFIXES and path.is_file()
+        return is_table(path.name) and path.is_file()
+
+    @classmethod
+    def locate(cls, table: Table, hints: Hints, base: Path) -> tuple[Self, list[Part], Labels]:
+        """Decide how a file or a DataFrame is laid out, and read its rows and labels."""
+        sheet = _as_sheet(hints.sheet, Path())
+        source = cls(
+            path=record_path(table, base) if isinstance(table, Path) else "",
+            label=hints.label or "",
+            label_pattern=hints.label_pattern,
+            sheet=record_path(sheet, base) if isinstance(sheet, Path) else sheet,
+            long=hints.long,
+            missing=list(hints.missing),
+            decimal=hints.decimal,
+            exclude=list(hints.exclude),
+            class_names=dict(hints.class_names),
+        )
+        if hints.test and ("=" not in hints.test or Path(hints.test).is_file()):
+            source.test_path = record_path(Path(hints.test), base)
+        grid = source._read_grid(table, sheet)
+        source.label = grid.find(source.label or source._guess_label(grid))
+        source.sheet = source.sheet if isinstance(sheet, Path) else grid.sheet
+        grid = source._arrange(grid)
+        source.visits = find_visits(grid, hints.group if hints.group in grid.header else None)
+        return source, *source._label([grid, *source._read_test_table(base)])
 
     def files(self, base: Path) -> list[Path]:
-        """List the table, and the test table if there is one."""
-        return sorted(base / path for path in (self.path, self.test_path) if path)
+        """List the table, and its test table, sample sheet and catalog of value labels."""
+        tables = [base / path for path in (self.path, self.test_path) if path]
+        others = [_as_sheet(self.sheet, base), *map(catalog_of, tables)]
+        return sorted({*tables, *(path for path in others if isinstance(path, Path))})
 
-    def read_new(self, path: Path, layout: Layout, *, n_jobs: int = 1) -> Samples:
-        """Read new rows. Columns match by name, and those that are no features are ignored."""
-        grid = trim_margins(read_grid(path, wanted=layout.features, prefer=self.sheet), self.label)
-        samples = self._encode(grid, self._read_features(grid, layout), layout)
-        void = np.flatnonzero(np.isnan(samples.X).all(axis=1)).tolist()
-        unreadable = {i: "it has no measurement" for i in void if i not in samples.doubts}
-        return replace(samples, unreadable=unreadable)
+    def read_new(
+        self, path: Table, layout: Layout, *, sheet: str | None = None, n_jobs: int = 1
+    ) -> Samples:
+        """Read new rows in any layout. A cell that is no number bars its own row alone."""
+        grid = self._read_new_grid(path, layout, sheet)
+        columns = self._read_features(grid, layout)
+        unreadable: dict[int, str] = {}
+        for column in columns.unusual(n for n in layout.features if n not in layout.levels):
+            unreadable = column.faults() | unreadable
+        samples = encode(columns, layout)
+        samples.X[list(unreadable)] = np.nan
+        for i in np.flatnonzero(np.isnan(samples.X).all(axis=1)).tolist():
+            unreadable.setdefault(i, samples.doubts.get(i, "it has no measurement"))
+
+        spare = [name for name in grid.header if name not in columns]
+        # What describes a sample stands at either end of a wide table.
+        described = dict.fromkeys(spare[:TOP] + spare[-TOP:])
+        metadata = {name: grid.column(name) for name in described}
+        return replace(samples, unreadable=dict(sorted(unreadable.items())), metadata=metadata)
 
     def _read_parts(self, base: Path) -> tuple[list[Part], Labels]:
         """Read the table and the test table, less the rows of excluded classes."""
+        grid = self._read_grid(base / self.path, _as_sheet(self.sheet, base))
+        return self._label([self._arrange(grid), *self._read_test_table(base)])
+
+    def _read_cohort(self, table: Table, layout: Layout, hints: Hints) -> tuple[Part, Labels]:
+        """Read another labeled cohort, in any layout. It need not hold every class."""
+        source = replace(
+            self,
+            label=hints.label or self.label,
+            label_pattern=hints.label_pattern or (None if hints.label else self.label_pattern),
+            long=hints.long or self.long,
+            visits=None,
+            missing=[*self.missing, *hints.missing],
+        )
+        grid = source._read_new_grid(table, layout, hints.sheet)
+        raw = source._raw_labels(grid)
+        present = set(map(level_key, raw))
+        names = {old: new for old, new in self.class_names.items() if level_key(old) in present}
+        names |= hints.class_names
+        present |= set(map(level_key, names.values()))
+        exclude = [name for name in self.exclude if level_key(name) in present]
+        labels = encode_labels(raw, exclude=[*exclude, *hints.exclude], class_names=names)
+        if not len(labels.kept):
+            raise InputError(f"{grid.where} has excluded classes only.")
+        return Part(grid.take(labels.kept), labels.y), labels
+
+    def _read_grid(self, table: Table, sheet: str | Path | None, prefer: str | None = None) -> Grid:
         if self.decimal not in (None, ".", ","):
             raise InputError(f'`decimal` is "{self.decimal}" in the study file. Write "." or ",".')
-        grids = [read_grid(base / self.path, sheet=self.sheet, wanted=[self.label])]
-        if self.test_path:
-            grids.append(read_grid(base / self.test_path, wanted=[self.label], prefer=self.sheet))
-        grids = [trim_margins(grid, self.label) for grid in grids]
-        gaps = {level_key(str(text)) for text in self.missing}
-        raw = [cell for grid in grids for cell in grid.column(self.label)]
-        labels = encode_labels(
-            ["" if gaps and level_key(cell) in gaps else cell for cell in raw],
-            exclude=self.exclude,
-            class_names=self.class_names,
+        check_label_pattern(self.label_pattern)
+        labels = [self.label] if self.label else LABEL_NAMES
+        grid = read_labeled(table, labels, sheet=sheet, prefer=prefer, pattern=self.label_pattern)
+        if self.label and self.label not in grid:
+            raise InputError(_explain_absent_label(grid, self.label))
+        return grid
+
+    def _arrange(self, grid: Grid) -> Grid:
+        """Leave one row for each sample."""
+        grid = trim_margins(grid, self.label)
+        if self.long is None:
+            refuse_long(grid, self.label)
+        elif self.long != NOT_LONG:
+            grid = widen(grid, *split_long(self.long))
+            if self.label not in grid:
+                raise InputError(
+                    f'{grid.where}: "{self.label}" differs between the rows of one sample, or is '
+                    "named by --long. Give each sample one class."
+                )
+        return grid
+
+    def _read_test_table(self, base: Path) -> list[Grid]:
+        if not self.test_path:
+            return []
+        sheet = _as_sheet(self.sheet, base)
+        shared = sheet if isinstance(sheet, Path) else None
+        return [self._arrange(self._read_grid(base / self.test_path, shared, self.sheet))]
+
+    def _read_new_grid(self, table: Table, layout: Layout, sheet: str | None) -> Grid:
+        chosen = _as_sheet(sheet, Path())
+        grid = read_for_model(
+            table, layout, self.label, sheet=chosen, prefer=self.sheet, long=self.long
         )
+        grid = trim_margins(grid, self.label)
+        patient = self.visits if self.visits and self.visits in grid else find_visits(grid)
+        return carry_forward(grid, patient) if patient else grid
+
+    def _guess_label(self, grid: Grid) -> str:
+        if pattern := self.label_pattern:
+            columns = [grid.naming] if grid.naming else grid.header[:TOP]
+            found = [name for name in columns if _holds_classes(grid.column(name), pattern)][:1]
+        else:
+            found = [grid.find(name) for name in LABEL_NAMES if name in grid]
+        if len(found) != 1:
+            choices = some(f'"{name}"' for name in found or grid.annotations or grid.header)
+            raise InputError(
+                f"{grid.where}: name the column or row of classes with --label, from {choices}. "
+                "If the classes are in another file, give that with --sheet."
+            )
+        return found[0]
+
+    def _raw_labels(self, grid: Grid) -> list[str]:
+        entries = map(split_missing, self.missing)
+        gaps = {level_key(text) for name, text in entries if fold(name or "") == fold(self.label)}
+        cells = grid.column(self.label)
+        cells = ["" if gaps and level_key(cell) in gaps else cell for cell in cells]
+        if not self.label_pattern:
+            return cells
+        classes = [class_in(cell, self.label_pattern) for cell in cells]
+        if not any(classes):
+            raise InputError(
+                f'{grid.where}: --label-pattern finds no class in column "{self.label}", which '
+                f"holds {some(map(repr, cells[:3]))}."
+            )
+        return classes
+
+    def _label(self, grids: list[Grid]) -> tuple[list[Part], Labels]:
+        for name, _ in map(split_missing, self.missing):
+            if name is not None:
+                grids[0].position(name)  # a typo must not pass
+        if self.visits:
+            grids = [carry_forward(grid, self.visits) for grid in grids]
+        if self.label_pattern:
+            grids = [replace(grid, naming=grid.naming or grid.find(self.label)) for grid in grids]
+        raw = [cell for grid in grids for cell in self._raw_labels(grid)]
+        labels = encode_labels(raw, exclude=self.exclude, class_names=self.class_names)
         _check_classes(labels, f'{grids[0].where}, column "{self.label}"')
         parts, start = [], 0
         for grid in grids:
@@ -85,52 +232,69 @@ class TableFile(Source):
             start += len(grid.rows)
         return parts, labels
 
-    def _read_features(self, grid: Grid, layout: Layout) -> dict[str, Column]:
-        known = set(layout.features)  # so that "Ca" never stands in for an absent "CA"
-        absent = [n for n in layout.features if n not in grid or n != grid.find(n) in known]
-        if absent:
+    def _read_columns(self, grid: Grid, names: Iterable[str]) -> Columns:
+        return Columns(grid, names, missing=self.missing, decimal=self.decimal)
+
+    def _read_features(self, grid: Grid, layout: Layout) -> Columns:
+        """Read a model's features from another table."""
+        known = set(layout.features)
+
+        def is_absent(name: str) -> bool:
+            if name not in grid:
+                return True
+            return grid.find(name) != name and grid.find(name) in known  # "Ca" is not "CA"
+
+        if absent := list(filter(is_absent, layout.features)):
             listed, spare = some(f'"{n}"' for n in absent), set(grid.header) - known
             close = difflib.get_close_matches(absent[0], sorted(spare), n=1)
             advice = suggest(absent[0], close) if close else "Add it, with blank cells if need be."
             raise InputError(f"{grid.where} has no column {listed}, which the model uses. {advice}")
-        return read_columns(grid, layout.features, missing=self.missing, decimal=self.decimal)
+        if "forms" not in layout.recipe and self.path.lower().endswith(WORKBOOKS):
+            grid = percentages_as_fractions(grid)  # as this model learned them
+        return Columns(
+            grid, layout.features, missing=self.missing, decimal=self.decimal, trained=layout
+        )
 
-    def _encode(self, grid: Grid, features: dict[str, Column], layout: Layout) -> Samples:
-        X = np.empty((len(features), len(grid.rows)))
-        notes, doubts = list(grid.notes), dict[int, str]()
-        for values, (name, column) in zip(X, features.items(), strict=True):
-            if name not in layout.levels:
-                values[:] = column.require_numbers()
-                notes += column.notes
-                continue
-            known = {level_key(level): code for code, level in enumerate(layout.levels[name])}
-            codes = {text: known.get(level_key(text), np.nan) for text in set(column.texts)}
-            values[:] = [codes[text] for text in column.texts]
-            for i in np.flatnonzero(np.isnan(values)).tolist():
-                if text := column.texts[i]:
-                    doubts.setdefault(i, f'"{name}" is "{text}", which training never saw')
-        naming = layout.recipe.get("id")
-        ids = grid.column(naming) if naming and naming in grid else [""] * len(grid.rows)
-        names = [text or f"row {n}" for text, n in zip(ids, grid.rows, strict=True)]
-        return Samples(X=np.ascontiguousarray(X.T), names=names, notes=notes, doubts=doubts)
+    def _lay_out(
+        self, columns: Columns, features: list[str], nominal: list[str], naming: str | None
+    ) -> Layout:
+        return lay_out(columns, features, nominal, naming)
+
+    def _encode(self, columns: Columns, layout: Layout) -> Samples:
+        """Give the rows of a study or a cohort, in which each number must be readable."""
+        numeric = [name for name in layout.features if name not in layout.levels]
+        for column in columns.unusual(numeric):
+            column.require_numbers()
+        samples = encode(columns, layout)
+        return replace(samples, notes=samples.notes + note_zeros(samples.X, layout))
 
 
-def guess_label(path: Path, sheet: str | None) -> str:
-    grid = read_grid(path, sheet=sheet, wanted=LABEL_NAMES)
-    found = [grid.find(name) for name in LABEL_NAMES if name in grid]
-    if len(found) != 1:
-        choices = some(f'"{name}"' for name in found or grid.header)
-        raise InputError(f"{grid.where}: name the column of classes with --label, from {choices}.")
-    return found[0]
+def _as_sheet(sheet: str | None, base: Path) -> str | Path | None:
+    """Tell the file of a sample sheet from the name of a workbook's sheet."""
+    return base / sheet if sheet and is_table(sheet) else sheet
+
+
+def _holds_classes(cells: Sequence[str], pattern: str) -> bool:
+    found = list(filter(None, (class_in(cell, pattern) for cell in cells)))
+    return 2 * len(found) > len(cells) and len(set(found)) > 1
+
+
+def _explain_absent_label(grid: Grid, label: str) -> str:
+    if not grid.has_header:
+        return (
+            f'{grid.where} has no header, so its columns are "column 1" to "{grid.header[-1]}". '
+            "Give one of those as --label, or add a header."
+        )
+    advice = suggest(label, grid.annotations + grid.header)
+    if not grid.annotations and not advice.startswith("Did"):
+        advice += " If the classes are in another file, give that with --sheet."
+    return f'{grid.where} has no column "{label}". {advice}'
 
 
 def _check_classes(labels: Labels, where: str) -> None:
     n, listed = len(labels.classes), some(f'"{name}"' for name in labels.classes)
-    if n < 2:
-        found = f"one class only, {listed}" if n else "no class"
-        raise InputError(f"{where} has {found}. A study needs at least two.")
-    if n > min(MAX_CLASSES, max(10, np.count_nonzero(labels.y != UNLABELED) / 2)):
+    if n > min(MAX_CLASSES, max(_FEW_CLASSES, np.count_nonzero(labels.y != UNLABELED) / 2)):
         raise InputError(
-            f"{where} has {n} distinct values ({listed}), too many for classes. "
-            "Choose another label, or sort the values into a few classes."
+            f"{where} has {n} distinct values ({listed}), too many for classes. Choose another "
+            "label, merge values with --class, or find the class in a name with --label-pattern."
         )

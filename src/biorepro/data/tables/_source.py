@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from biorepro._errors import InputError, some, suggest
-from biorepro.data._dataset import UNLABELED, Dataset, Layout, Note
+from biorepro.data._dataset import UNLABELED, Dataset, Note
 from biorepro.data._labels import Labels, level_key, sort_levels, unify
-from biorepro.data._source import Hints, record_path
+from biorepro.data._source import Hints
 from biorepro.data.evidence import _roles as roles
 from biorepro.data.evidence._patients import (
     check_pattern,
@@ -18,9 +18,9 @@ from biorepro.data.evidence._patients import (
     patient_in,
     unify_patients,
 )
-from biorepro.data.tables._file import Part, TableFile, guess_label
+from biorepro.data.tables._column import Column
+from biorepro.data.tables._file import Part, TableFile
 from biorepro.data.tables._grid import Grid, note_rows
-from biorepro.data.tables._numbers import Column, gap_keys, read_columns
 
 _BLANK_REASONS = (roles.EMPTY, roles.CONSTANT)
 _ASKED = "you asked for that"
@@ -66,24 +66,20 @@ class TableSource(TableFile):
     @classmethod
     def infer(cls, path: Path, hints: Hints, base: Path) -> Self:
         """Decide the part that each column plays."""
-        source = cls(
-            path=record_path(path, base),
-            label=hints.label or guess_label(path, hints.sheet),
-            sheet=hints.sheet,
-            group=hints.group,
+        source, parts, labels = cls.locate(path, hints, base)
+        source = replace(
+            source,
+            id=parts[0].grid.naming,
+            group=hints.group or source.visits or hints.group,
             batch=list(hints.batch),
             drop=dict.fromkeys(hints.drop, _ASKED),
-            exclude=list(hints.exclude),
             keep=list(hints.keep),
             nominal=list(hints.nominal),
-            missing=list(hints.missing),
-            decimal=hints.decimal,
         )
-        if hints.test and "=" in hints.test and not Path(hints.test).is_file():
+        source.id = None if source.id == source.label else source.id
+        if hints.test and not source.test_path:
             source.test_column, source.test_value = map(str.strip, hints.test.split("=", 1))
-        elif hints.test:
-            source.test_path = record_path(Path(hints.test), base)
-        settled, _ = source._settle(*source._read_parts(base))
+        settled, _ = source._settle(parts, labels)
         blank = [name for name, reason in settled.drop.items() if reason in _BLANK_REASONS]
         if len(blank) > _MAX_LISTED:
             settled.drop = {k: why for k, why in settled.drop.items() if why not in _BLANK_REASONS}
@@ -93,17 +89,12 @@ class TableSource(TableFile):
         """Read the table. The notes count all that is left out or reinterpreted."""
         parts, labels = self._read_parts(base)
         settled, features = self._settle(parts, labels)
-        layout = Layout(
-            features=list(features),
-            levels={
-                name: sort_levels(set(features[name].texts) - {""}) for name in settled.nominal
-            },
-            recipe={"id": settled.id},
-        )
-        samples = [settled._encode(parts[0].grid, features, layout)]
+        columns = self._read_columns(parts[0].grid, features)
+        layout = self._lay_out(columns, list(features), settled.nominal, settled.id)
+        samples = [settled._encode(columns, layout)]
         notes = labels.notes + settled._explain(self, parts[0].grid)
         for grid, _ in parts[1:]:
-            samples.append(settled._encode(grid, settled._read_features(grid, layout), layout))
+            samples.append(settled._encode(settled._read_features(grid, layout), layout))
             unseen = grid.rows[list(samples[-1].doubts)]
             reason = f"a level that only {grid.where} has is a gap"
             notes += note_rows(unseen, reason, "reinterpreted")
@@ -165,7 +156,7 @@ class TableSource(TableFile):
         grid, y = parts[0]
         new = self._spell_as(grid)
         names = [name for name in grid.header if name != new.label]
-        columns = read_columns(grid, names, missing=self.missing, decimal=self.decimal)
+        columns = self._read_columns(grid, names)
         keep, nominal = set(new.keep), {*new.nominal, *grid.nominal}
         given = {new.id, new.group, new.test_column, *new.batch, *new.drop, *keep}
         new.batch += [name for name in names if name not in given and roles.is_batch(columns[name])]
@@ -226,7 +217,6 @@ class TableSource(TableFile):
         new = replace(
             self,
             label=grid.find(self.label),
-            sheet=grid.sheet,
             id=find(self.id),
             group=find(self.group),
             test_column=find(self.test_column),
@@ -257,7 +247,7 @@ class TableSource(TableFile):
 
     def _gather(self, parts: list[Part], name: str) -> list[str]:
         """Give a column's levels through all the files."""
-        return unify([c for grid, _ in parts for c in grid.column(name)], gap_keys(self.missing))
+        return unify([c for grid, _ in parts for c in grid.column(name)])
 
     def _mark_test(self, parts: list[Part]) -> list[bool] | None:
         if self.test_path:

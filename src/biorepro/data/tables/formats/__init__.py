@@ -1,0 +1,1 @@
+"""Each file format that holds a table, read into a `Page`."""

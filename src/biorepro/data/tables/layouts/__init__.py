@@ -1,0 +1,1 @@
+"""Each way in which a `Page` may be laid out, turned into a `Grid`."""

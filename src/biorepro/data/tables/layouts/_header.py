@@ -1,0 +1,180 @@
+"""Find a page's header, or find that it has none, and name each column."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from biorepro._errors import InputError, some
+from biorepro.data._dataset import Note
+from biorepro.data._labels import fold
+from biorepro.data.tables._cells import Cells
+from biorepro.data.tables._grid import TOP, Grid, Page, as_slice, note_names, note_rows
+from biorepro.data.tables._numbers import is_number, is_word, read_number
+
+_REACH = 3  # a value may lie this many times its column's range beyond that range
+_ODDS = 3  # a row of data has this many times more cells that fit their columns than that do not
+_LONG_RUN = 8  # so many numbers do not rise by chance
+
+
+def build_grid(page: Page, keys: set[str]) -> Grid:
+    """Put the rows under their header. `keys` are folded names that the header may hold."""
+    start = _find_header(page, keys)
+    has_header = page.starts_with_header or not _is_data(page.cells[start : start + TOP], keys)
+    if has_header:
+        start, first, names = _read_header(page, start, keys)
+    else:
+        start = first = page.start
+        names = [""] * page.cells.shape[1]
+    notes = page.notes + note_rows(page.rows[:start], "text above the header")
+    if not has_header:
+        reason = 'there is no header, so it is a sample, and the columns are "column 1" and so on'
+        notes += note_rows([page.rows[start]], reason, "reinterpreted")
+
+    body, left_out = _find_body(page, start, first, names)
+    if not len(body):
+        raise InputError(
+            f"{page.where} has no data. A table needs a header and a row for each sample."
+        )
+    cells = page.cells[as_slice(body)]
+    used = np.flatnonzero(cells.filled.any(axis=0) | np.array(list(map(bool, names))))
+    header, renamed = name_columns([names[j] for j in used])
+    return Grid(
+        where=page.where,
+        header=header,
+        cells=cells[:, as_slice(used)],
+        rows=page.rows[body],
+        has_header=has_header,
+        is_turned=page.is_turned,
+        sheet=page.sheet,
+        nominal=[" ".join(name.split()) for name in page.nominal],
+        naming=page.naming,
+        notes=notes + left_out + renamed,
+    )
+
+
+def name_columns(names: Sequence[str]) -> tuple[list[str], list[Note]]:
+    """Make names distinct.
+
+    >>> name_columns(["CEA", "", "CEA"])[0]
+    ['CEA', 'column 2', 'CEA (2)']
+    """
+    header: dict[str, None] = {}
+    copies: Counter[str] = Counter()
+    renamed = []
+    for j, written in enumerate(names, 1):
+        name = base = " ".join(written.split()) or f"column {j}"
+        while name in header:
+            copies[base] += 1
+            name = f"{base} ({copies[base] + 1})"
+        if name != base:
+            renamed.append(name)
+        header[name] = None
+    reason = "a number tells it from an earlier column of that name"
+    return list(header), note_names("column", renamed, reason, "reinterpreted")
+
+
+def _find_header(page: Page, keys: set[str]) -> int:
+    """Pick the first row that is mostly filled and holds a wanted name, or the next best."""
+    sizes = [len(row) - row.count("") for row in page.top]
+    order = sorted(range(len(sizes)), key=lambda i: 2 * sizes[i] <= max(sizes))
+    named = (i for i in order if keys and not keys.isdisjoint(map(fold, page.top[i])))
+    return next(named, page.start)
+
+
+def _is_data(rows: Cells, keys: set[str]) -> bool:
+    """Tell whether the first of some rows is like the others, as a header is not."""
+    width = rows.shape[1]
+    edges = sorted({*range(min(width, TOP)), *range(max(0, width - TOP), width)})
+    columns = [rows[:, j].spell() for j in edges]
+    wanted = [cells for cells in columns if fold(cells[0]) in keys]
+    # One wanted name may be the first sample's class, given by a user who took it for the header.
+    if len({cells[0] for cells in wanted}) > 1 or any(c[0] not in c[1:] for c in wanted):
+        return False
+    second = rows[1, edges].spell() if rows.shape[0] > 1 else []
+    if _is_axis([cells[0] for cells in columns]) and not _is_axis(second):
+        return False
+    votes = Counter(_fits(cells[0], list(filter(None, cells[1:]))) for cells in columns)
+    return votes[True] > _ODDS * votes[False]
+
+
+def _is_axis(row: list[str]) -> bool:
+    """Spot numbers that name columns: 1, 2, 3, or a long rising run such as wavelengths."""
+    steps = np.diff([read_number(cell) for cell in row if is_number(cell)])
+    counts_up = len(steps) > 1 and (steps == 1).all()
+    return bool(counts_up or (len(steps) >= _LONG_RUN and abs(np.sign(steps).sum()) == len(steps)))
+
+
+def _fits(cell: str, below: list[str]) -> bool | None:
+    """Tell whether a cell is like those below it, or None if that cannot be told."""
+    numbers = [read_number(text) for text in below if is_number(text)]
+    words = [text for text in below if is_word(text)]
+    if is_word(cell):
+        if len(numbers) > len(words):
+            return False
+        if cell in words:
+            return True
+        return False if 2 * len(set(words)) <= len(words) else None
+    if not is_number(cell) or len(words) > len(numbers):
+        return None
+    if len(set(numbers)) < _REACH:
+        return True
+    reach = _REACH * (max(numbers) - min(numbers))
+    return min(numbers) - reach <= read_number(cell) <= max(numbers) + reach
+
+
+def _read_header(page: Page, at: int, keys: set[str]) -> tuple[int, int, list[str]]:
+    """Give the header's first row, the row after its last, and its names."""
+    for start in (at, at - 1):
+        if start >= 0 and start + 2 < len(page.rows) and not page.starts_with_header:
+            upper, lower = page.cells[start].spell(), page.cells[start + 1].spell()
+            if _is_one_header(upper, lower, keys):
+                names = [below or above for above, below in zip(upper, lower, strict=True)]
+                return start, start + 2, names
+    return at, at + 1, page.top[at]
+
+
+def _is_one_header(upper: list[str], lower: list[str], keys: set[str]) -> bool:
+    """Spot a header of two rows, in which one title spans several columns."""
+    pairs = list(zip(upper, lower, strict=True))
+    return (
+        any(below and not above for above, below in pairs)
+        and not any(map(is_number, lower))
+        and any(fold(above) in keys and below in ("", above) for above, below in pairs)
+    )
+
+
+def _find_body(
+    page: Page, start: int, first: int, names: list[str]
+) -> tuple[np.ndarray, list[Note]]:
+    """Give the indices of the rows from `first` on that may be samples, and notes on the others."""
+    cells, body = page.cells, np.arange(first, len(page.rows))
+    filled = cells.filled
+    if page.lengths is not None:
+        width = page.lengths[start:first].max(initial=page.lengths[start])
+        if len(long := body[filled[first:, width:].any(axis=1)]):
+            raise InputError(
+                f"{page.where}: more cells than the header's {width} in row "
+                f"{some(page.rows[long])}. Put quotation marks around a cell that holds the "
+                "separator, as a decimal comma does."
+            )
+
+    is_repeat = np.zeros(len(body), dtype=bool)
+    if first > start:
+        alike = np.flatnonzero((cells.codes[first:] == cells.codes[start]).all(axis=1))
+        is_repeat[alike] = [cells[first + i].spell() == names for i in alike]
+    notes = note_rows(page.rows[body[is_repeat]], "a repeat of the header")
+    body = body[~is_repeat]
+
+    end, sizes = len(body), filled.sum(axis=1)
+    has_many_columns = sizes[start:].max() > 2
+    while end > 1 and has_many_columns and sizes[body[end - 1]] == 1:
+        end -= 1
+    notes += note_rows(page.rows[body[end:]], "a lone cell below the table")
+    body = body[:end]
+
+    if page.lengths is not None:
+        n_named = np.flatnonzero(filled[start])[-1] + 1
+        short = page.rows[body[page.lengths[body] < n_named]]
+        notes += note_rows(short, "fewer cells than the header, so the last are gaps", "flagged")
+    return body, notes

@@ -1,0 +1,103 @@
+"""Remove the rows of a table that are no samples: units under the header, and summaries."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from biorepro.data.tables._grid import TOP, Grid, note_rows
+from biorepro.data.tables._numbers import is_number, is_word, read_number
+
+_SUMMARY = re.compile(
+    r"(?:(?:grand|sub|overall|group) ?)?(?:totals?|sum|summe|gesamt|mean|average|avg|moyenne"
+    r"|mittelwert|median|médiane|sd|sem|std\.? ?(?:dev)?|stdev|standard deviation|min(?:imum)?"
+    r"|max(?:imum)?|count|n)(?: ?[:(±].*| (?:of|for) .*)?",
+    re.IGNORECASE,
+)
+_STATISTICS = (np.min, np.max, np.mean, np.median, np.sum, np.std, len)
+_MAX_SUMMARIES = 200
+_MAX_FOOTERS = 10
+_MANY_VALUES = 8  # a column with fewer distinct values meets its own statistics by chance
+_ROUNDING = 0.02  # how far, as a share of its column's spread, a written statistic may be off
+
+
+def trim_margins(grid: Grid, label: str) -> Grid:
+    """Keep the rows that are samples, and note the others. The label column may be absent."""
+    searches = {
+        "units or descriptions under the header": _find_units,
+        "a summary of other rows": _find_summaries,
+        "a summary below the table, with no name and no label": _find_footers,
+    }
+    for reason, find in searches.items():
+        labels = grid.column(label) if label in grid else [""] * len(grid.rows)
+        if found := find(grid, labels):
+            notes = note_rows(grid.rows[found], reason)
+            grid = grid.take(np.delete(np.arange(len(labels)), found)).noting(notes)
+    return grid
+
+
+def _find_units(grid: Grid, labels: list[str]) -> list[int]:
+    columns = [grid.cells[:TOP, j].spell() for j in range(min(TOP, len(grid.header)))]
+    is_in_a_class = labels[0] and labels.count(labels[0]) > 1
+    if is_in_a_class or any(read_number(first) < np.inf for first, *_ in columns):
+        return []
+    heads_numbers = any(
+        is_word(first) and 2 * sum(map(is_number, rest)) > len(rest) for first, *rest in columns
+    )
+    return [0] if heads_numbers else []
+
+
+def _find_summaries(grid: Grid, labels: list[str]) -> list[int]:
+    """Find rows that start with a word such as "Mean", where it is no level, class or initials."""
+    firsts = grid.cells[:, :TOP].filled.argmax(axis=1)
+    line = grid.cells[np.arange(len(labels)), firsts]
+    found = np.flatnonzero(line.texts_that(_SUMMARY.fullmatch)).tolist()
+    if not 0 < len(found) <= _MAX_SUMMARIES:
+        return []
+    openers = dict(zip(found, line[found].spell(), strict=True))
+    counts = Counter(openers.values())
+    rest = np.delete(np.arange(len(labels)), found)
+    classes, last = {labels[i] for i in rest} - {""}, rest.max(initial=-1)
+    holds_names = {
+        j: len(set(grid.cells[rest, j].spell())) > len(rest) / 4 + 3 for j in set(firsts[found])
+    }
+
+    def is_summary(i: int) -> bool:
+        if labels[i] in classes:  # the summary of one class, unless these are initials
+            return holds_names[firsts[i]] and len(openers[i]) > 3
+        stands_alone_below = counts[openers[i]] == 1 and i > last >= 0
+        return stands_alone_below or (holds_names[firsts[i]] and not labels[i])
+
+    return list(filter(is_summary, found))
+
+
+def _find_footers(grid: Grid, labels: list[str]) -> list[int]:
+    """Find the last rows that hold nothing but numbers, if they sum up the rows above."""
+    cells, n = grid.cells[:, :TOP], len(labels)
+    end = n
+    while end > max(_MANY_VALUES, n - _MAX_FOOTERS) and not labels[end - 1]:
+        if any(map(is_word, cells[end - 1].spell())):
+            break
+        end -= 1
+    if end == n:
+        return []
+    columns = [cells[:, j].spell() for j in range(cells.shape[1])]
+    names = [c for c in columns if all(c[:end]) and len(set(c[:end])) == end and is_word(c[0])]
+    values = [[read_number(cell) for cell in column] for column in columns]
+    for i in range(end, n):
+        is_set_off = grid.rows[i] > grid.rows[i - 1] + 1
+        lacks_name = any(not any(column[i:]) for column in names)
+        if (is_set_off and lacks_name) or _sums_up(np.array(values)[:, : i + 1]):
+            return list(range(i, n))
+    return []
+
+
+def _sums_up(columns: np.ndarray) -> bool:
+    """Tell whether each column's last value is one and the same statistic of its others."""
+    agreements = []
+    for column in columns[np.isfinite(columns[:, -1])]:
+        above = column[:-1][np.isfinite(column[:-1])]
+        if len(np.unique(above)) >= _MANY_VALUES:
+            expected = [statistic(above) for statistic in _STATISTICS]
+            agreements.append(np.abs(np.subtract(expected, column[-1])) <= _ROUNDING * above.std())
+    return len(agreements) > 2 and bool(np.all(agreements, axis=0).any())
