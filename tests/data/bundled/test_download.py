@@ -6,15 +6,18 @@ import os
 import subprocess
 import sys
 import threading
+import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
 from biorepro import InputError
 from biorepro.data import download
-from biorepro.data.bundled import _download
+from biorepro.data.bundled import _download, _http
 
 FILES = {"a/one.txt": b"hello\n", "two.txt": b"second" * 100}
 IMAGES = {"images/TEST/A/1.jpeg": b"one", "images/TRAIN/B/2.jpeg": b"two"}
@@ -44,6 +47,10 @@ class Handler(BaseHTTPRequestHandler):
         fault = (self.server.faults.get(name) or [None]).pop(0)
         if isinstance(fault, int):
             return self.send_error(fault)
+        if isinstance(fault, dict):
+            self.send_response(429)
+            self.send_header("Retry-After", fault["wait"])
+            return self.end_headers()
         data = fault if isinstance(fault, bytes) else self.server.files[name]
         self.send_response(200)
         self.send_header("Content-Length", str(len(data)))
@@ -74,9 +81,12 @@ def server(tmp_path, monkeypatch):
     (pins / "blood_cell_groups.csv.gz").write_bytes(gzip.compress(groups))
     listing = "".join(f"{sha256(data)}  {name}\n" for name, data in IMAGES.items())
     monkeypatch.setattr(_download, "RESOURCES", pins)
-    monkeypatch.setattr(_download, "BLOOD_CELLS_URL", f"{url}/cells.zip")
-    monkeypatch.setattr(_download, "BLOOD_CELLS_DIGEST", sha256(listing.encode()))
-    monkeypatch.setattr(_download, "PAUSES", (0, 0))
+    (pins / "archives.tsv").write_text(
+        "dataset\tlisting\tpath\tsheet\tdigest\turl\n"
+        "blood_cells\tblood_cell_groups.csv.gz\timages/{split}/{label}/{file}\tlabel,cell,split\t"
+        f"{sha256(listing.encode())}\t{url}/cells.zip\n"
+    )
+    monkeypatch.setattr(_http, "PAUSES", (0, 0))
     monkeypatch.delenv("BIOREPRO_MIRROR", raising=False)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -105,9 +115,24 @@ def test_passing_faults_are_retried(server, folder):
     assert content(folder) == FILES
 
 
+@pytest.mark.parametrize(("header", "seconds"), [("7", 7), ("date", 60), ("soon", 0)])
+def test_a_retry_waits_as_long_as_the_server_asks(server, folder, monkeypatch, header, seconds):
+    pauses = []
+    monkeypatch.setattr(_http, "time", SimpleNamespace(sleep=pauses.append))
+    wait = formatdate(time.time() + 60, usegmt=True) if header == "date" else header
+    server.faults["two.txt"] = [{"wait": wait}]
+    download("tiny", folder)
+    assert pauses == [pytest.approx(seconds, rel=0.5)]
+
+
 @pytest.mark.parametrize(
     ("faults", "message"),
-    [([404], "answered 404"), (["cut"] * 3, "cut off"), ([b"other"], "wrong checksum")],
+    [
+        ([404], "answered 404"),
+        ([{"wait": "3600"}], "wait at least 60 minutes"),
+        (["cut"] * 3, "cut off"),
+        ([b"other"], "wrong checksum"),
+    ],
 )
 def test_a_failure_leaves_no_folder_and_keeps_verified_files(server, folder, faults, message):
     server.faults["two.txt"] = faults
@@ -128,7 +153,7 @@ def test_a_missing_network_names_the_mirror(server, folder):
 
 def test_a_killed_download_goes_on(server, folder):
     code = (
-        "import sys, pathlib; from biorepro.data import _download as d\n"
+        "import sys, pathlib; from biorepro.data.bundled import _download as d\n"
         "d.RESOURCES = pathlib.Path(sys.argv[1]); d.download('tiny', sys.argv[2])"
     )
     server.faults["two.txt"] = [lambda: child.kill()]
@@ -167,7 +192,7 @@ def test_only_the_listed_images_leave_an_archive(server, folder, tmp_path):
     ids=range(4),
 )
 def test_a_bad_archive_leaves_no_folder(server, folder, monkeypatch, archive, message):
-    monkeypatch.setattr(_download, "MAX_BYTES", 1000)
+    monkeypatch.setattr(_http, "MAX_BYTES", 1000)
     server.faults["cells.zip"] = [archive]
     with pytest.raises(InputError, match=message):
         download("blood_cells", folder)
@@ -209,7 +234,7 @@ def test_a_full_disk_is_a_plain_error(server, folder, monkeypatch):
     def full(*_):
         raise OSError(28, os.strerror(28))
 
-    monkeypatch.setattr(_download, "_write", full)
+    monkeypatch.setattr(_http, "write_chunks", full)
     with pytest.raises(InputError, match="No space left"):
         download("tiny", folder)
     assert not folder.exists()

@@ -5,32 +5,19 @@ import gzip
 import hashlib
 import os
 import shutil
-import time
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from biorepro._errors import InputError, some, suggest
+from biorepro.data.bundled._http import CHUNK, MIRROR, get, write_chunks
 from biorepro.data.bundled._staging import staging
 
 RESOURCES = Path(__file__).parent / "resources"
-MIRROR = "BIOREPRO_MIRROR"
-PAUSES = (1, 4)  # seconds before each retry
-TIMEOUT = (10, 60)  # seconds to connect, and between bytes
-CHUNK = 2**18
-MAX_BYTES = 2 * 10**9  # of any one file or archive
-
-BLOOD_CELLS_URL = (
-    "https://github.com/dhruvp/wbc-classification/archive/"
-    "0b22eb2084b1004d464fb5ab87adc85ab94b2079.zip"
-)
-# GitHub does not promise stable archive bytes, so this covers the extracted images instead:
-# find images -type f | LC_ALL=C sort | xargs sha256sum | sha256sum
-BLOOD_CELLS_DIGEST = "21501061547a0cb351940e7121afe334ae73497a4a2385a2ea7567683a08dd65"
 
 Fetch = Callable[[str, Path], None]  # puts the file of that name at that path
 
@@ -101,26 +88,43 @@ def download(name: str, folder: Path) -> str:
 
 
 def _remote(name: str) -> Remote:
-    if name == "blood_cells":
-        with gzip.open(RESOURCES / "blood_cell_groups.csv.gz", "rt", encoding="utf-8") as stream:
-            rows = {"images/{split}/{label}/{file}".format(**r): r for r in csv.DictReader(stream)}
-        lines = ["{},{label},{cell},{split}\n".format(file, **rows[file]) for file in sorted(rows)]
-        return Remote(
-            files=sorted(rows),
-            archive=BLOOD_CELLS_URL,
-            archive_digest=BLOOD_CELLS_DIGEST,
-            extras={"samples.csv": "".join(["file,label,cell,split\n", *lines]).encode()},
-        )
-    with (RESOURCES / "sources.tsv").open(encoding="utf-8") as stream:
-        table = list(csv.DictReader(stream, delimiter="\t"))
-    if not (own := [row for row in table if row["dataset"] == name]):
-        known = sorted({"blood_cells", *(row["dataset"] for row in table)})
+    archives, files = _read_table("archives.tsv"), _read_table("sources.tsv")
+    for row in archives:
+        if row["dataset"] == name:
+            return _archive(row)
+    if not (own := [row for row in files if row["dataset"] == name]):
+        known = sorted({row["dataset"] for row in archives + files})
         raise InputError(f'There is no public data set "{name}". {suggest(name, known)}')
     return Remote(
         files=[row["file"] for row in own],
         checksums={row["file"]: row["checksum"] for row in own},
         urls={row["file"]: row["url"] for row in own},
     )
+
+
+def _archive(pin: dict[str, str]) -> Remote:
+    """Describe a data set that comes as one archive, and write its sample sheet.
+
+    Its `listing` has a row for each file, `path` spells that file's place from the row, and the
+    `sheet` columns go into samples.csv. A host may pack an archive anew, so `digest` covers the
+    files instead: find * -type f | LC_ALL=C sort | xargs sha256sum | sha256sum
+    """
+    with gzip.open(RESOURCES / pin["listing"], "rt", encoding="utf-8") as stream:
+        rows = {pin["path"].format(**row): row for row in csv.DictReader(stream)}
+    columns = pin["sheet"].split(",")
+    lines = [["file", *columns]]
+    lines += [[file, *(rows[file][column] for column in columns)] for file in sorted(rows)]
+    return Remote(
+        files=sorted(rows),
+        archive=pin["url"],
+        archive_digest=pin["digest"],
+        extras={"samples.csv": "".join(",".join(line) + "\n" for line in lines).encode()},
+    )
+
+
+def _read_table(name: str) -> list[dict[str, str]]:
+    with (RESOURCES / name).open(encoding="utf-8") as stream:
+        return list(csv.DictReader(stream, delimiter="\t"))
 
 
 def _checksum(path: Path, kind: str) -> str:
@@ -184,13 +188,13 @@ def _origin(name: str, remote: Remote, archive: Path) -> Iterator[Fetch]:
             )
     elif remote.archive:
         try:
-            _get(remote.archive, archive)
+            get(remote.archive, archive)
             with _unzipping(archive, remote.files[0]) as fetch:
                 yield fetch
         finally:
             archive.unlink(missing_ok=True)
     else:
-        yield lambda file, target: _get(remote.urls[file], target)
+        yield lambda file, target: get(remote.urls[file], target)
 
 
 def _copy(folder: Path, file: str, target: Path) -> None:
@@ -211,46 +215,6 @@ def _unzipping(path: Path, example: str) -> Iterator[Fetch]:
             if top + file not in members:
                 raise zipfile.BadZipFile(f"it lacks {file}")
             with archive.open(top + file) as stream:
-                _write(iter(partial(stream.read, CHUNK), b""), target, file)
+                write_chunks(iter(partial(stream.read, CHUNK), b""), target, file)
 
         yield extract
-
-
-def _get(url: str, target: Path) -> None:
-    import requests
-    from tqdm import tqdm
-
-    def counted(response: requests.Response) -> Iterator[bytes]:
-        total = int(response.headers.get("Content-Length", 0)) or None
-        with tqdm(total=total, unit="B", unit_scale=True, leave=False, disable=None) as bar:
-            for chunk in response.iter_content(CHUNK):
-                bar.update(len(chunk))
-                yield chunk
-
-    for pause in (*PAUSES, None):
-        try:
-            with requests.get(url, stream=True, timeout=TIMEOUT) as response:
-                if response.ok:
-                    return _write(counted(response), target, url)
-                cause = f"the server answered {response.status_code} {response.reason}"
-                if response.status_code < 500 and response.status_code not in (408, 429):
-                    break
-        except requests.exceptions.ChunkedEncodingError:
-            cause = "the download was cut off"
-        except requests.exceptions.SSLError:
-            cause = "no secure connection could be made"
-        except requests.RequestException:
-            cause = "there is no connection"
-        time.sleep(pause or 0)
-    raise InputError(
-        f"Cannot download {url}: {cause}.\n"
-        f"Try again, or set {MIRROR} to a folder that holds the data sets."
-    )
-
-
-def _write(chunks: Iterable[bytes], target: Path, what: str) -> None:
-    with target.open("wb") as out:
-        for chunk in chunks:
-            if out.tell() + len(chunk) > MAX_BYTES:
-                raise InputError(f"{what} is far larger than it should be. Use another copy.")
-            out.write(chunk)
