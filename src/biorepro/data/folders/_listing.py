@@ -12,7 +12,8 @@ from biorepro.data.folders._zips import on_disk
 
 MAX_FILES = 200_000
 LITTER = ("__macosx", "thumbs.db", "desktop.ini", "icon\r")
-BRUKER_FILE = "fid"  # its folder is one spectrum: the other files there describe it
+BRUKER_FILE = "fid"
+BRUKER_PARAMETERS = ("acqu", "acqus")
 _BRUKER_PATH = re.compile(r"[^/]+/\d+/\dS[^/]*/fid$")  # spot/shot/1SLin/fid
 
 
@@ -33,8 +34,8 @@ def list_files(folder: Path) -> list[str]:
             raise InputError(f"{top} is a second way into {real}. Remove the link between them.")
         seen.add(real)
         folders[:] = sorted(filter(visible, folders))
-        if BRUKER_FILE in files:
-            folders[:], files = [], [BRUKER_FILE]
+        if BRUKER_FILE in files and any(name in files for name in BRUKER_PARAMETERS):
+            folders[:], files = [], [BRUKER_FILE]  # all else here describes this one spectrum
         prefix = "".join(f"{part}/" for part in Path(top).relative_to(folder).parts)
         names += [prefix + name for name in files if visible(name)]
         if len(names) > MAX_FILES:

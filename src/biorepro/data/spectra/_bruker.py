@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from biorepro.data.folders._listing import BRUKER_PARAMETERS
 from biorepro.data.spectra._recording import Recording, UnreadableError
 
-PARAMETER_FILES = ("acqu", "acqus")
 MAX_PARAMETER_BYTES = 1_000_000
 BYTES_PER_POINT = 4
 _PARAMETER = re.compile(r"^##\$(\w+)=[ \t]*(<[^>]*>|.*)", re.MULTILINE)
@@ -16,7 +16,7 @@ _HPC_TERMS = re.compile(r"VectorDouble\s+\d+\s(.*?)\sc2\s", re.DOTALL)
 
 def parameter_file(fid: Path) -> Path | None:
     """Find the file that holds a spectrum's calibration."""
-    return next(filter(Path.is_file, map(fid.with_name, PARAMETER_FILES)), None)
+    return next(filter(Path.is_file, map(fid.with_name, BRUKER_PARAMETERS)), None)
 
 
 def read_bruker(data: bytes, fid: Path) -> Recording:
