@@ -4,15 +4,11 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from biorepro.workflow.cli._main import key_compiled_code
-
 os.environ |= {
     "DVC_NO_ANALYTICS": "1",
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",
 }
-
-key_compiled_code()
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")

@@ -90,24 +90,24 @@ class TrialSet:
         units = find_units(prepared.dataset)
         # Where no samples belong together, the protocols coincide and share their trials.
         independent = units.max() + 1 == len(units)
-        self._trials: list[dict[str, Plan]] = []
+        self.by_order: list[dict[str, Plan]] = []
         for order in orders:
             inputs = [prepared.digest, estimator_inputs(workspace, order.setting.estimator)]
             plans = [
                 replace(plan, grouped=plan.grouped or bool(independent)) for plan in order.plans
             ]
-            self._trials.append({digest([inputs, asdict(plan)]): plan for plan in plans})
+            self.by_order.append({digest([inputs, asdict(plan)]): plan for plan in plans})
 
     @property
     def keys(self) -> list[str]:
         """Every trial's key, once."""
-        return list(dict.fromkeys(key for trials in self._trials for key in trials))
+        return list(dict.fromkeys(key for trials in self.by_order for key in trials))
 
     def missing(self) -> list[Batch]:
         """Bundle the trials that the cache lacks."""
         wanted: dict[tuple[Plan, str], dict[str, dict[str, Any]]] = defaultdict(dict)
         absent = {key for key in self.keys if _load(trial_file(self.workspace, key)) is None}
-        for order, trials in zip(self.orders, self._trials, strict=True):
+        for order, trials in zip(self.orders, self.by_order, strict=True):
             for key in [key for key in trials if key in absent]:
                 trial_file(self.workspace, key).with_suffix(".error").unlink(missing_ok=True)
                 wanted[trials[key], order.family][key] = order.setting.estimator
@@ -126,7 +126,7 @@ class TrialSet:
     def collect(self, folder: Path) -> tuple[list[Finished], dict[str, str]]:
         """Give the settings whose trials are all in a folder, and the error of each other one."""
         finished, failures = [], {}
-        for order, trials in zip(self.orders, self._trials, strict=True):
+        for order, trials in zip(self.orders, self.by_order, strict=True):
             found = {key: outcome for key in trials if (outcome := _load(folder / f"{key}.npz"))}
             if lost := [folder / f"{key}.error" for key in trials if key not in found]:
                 known = lost[0].exists()

@@ -24,14 +24,6 @@ DEFAULTS = {
 }
 
 
-def key_compiled_code() -> None:
-    """Numba recompiles when a function's own file changes, but not when one that it calls does."""
-    from biorepro._digests import PACKAGE, code_digest
-
-    folder = PACKAGE / "__pycache__" / f"numba-{code_digest('methods/weka')}"
-    os.environ.setdefault("NUMBA_CACHE_DIR", str(folder))
-
-
 @contextmanager
 def _stoppable() -> Iterator[None]:
     """End with KeyboardInterrupt on Ctrl-C or SIGTERM, even if a library makes an error of it."""
@@ -75,7 +67,6 @@ def main(arguments: list[str] | None = None) -> int:
     parsed, extra = parser.parse_known_args(arguments)
     options = vars(parsed)
     module, function = options.pop("function").rsplit(".", 1)
-    key_compiled_code()
     try:
         if module == "pipeline._stages" and {"-m", "--multirun"} & set(extra):
             raise InputError("A stage runs one study once. Sweep with `biorepro run -m`.")
