@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 
 import cv2
 import numpy as np
@@ -78,7 +79,7 @@ def _measure_file(path: Path, all_cells: bool, released: bool) -> Reading | Inpu
         )
         for cell in (smear.cells if all_cells else smear.cells[:1])
     ]
-    width = float(np.mean([cell.box[2:] for cell in cells]))
+    width = fmean(length for cell in cells for length in cell.box[2:])
     size = "{} x {}".format(*sorted(image.shape[:2], reverse=True))  # however it is turned
     return Reading(
         cells=cells, lengths=Lengths(smear.ruler, smear.frame, width), size=size, camera=camera

@@ -97,21 +97,28 @@ class Field:
 
     def patch(self, centre: np.ndarray, radius: float) -> Patch:
         """Cut out the surroundings of a nucleus, given in the overview's pixels."""
-        side = 2 * REACH * radius
-        if side > SIDE:
-            pixels = _cut(self.overview, centre, side)
-        else:
-            pixels = _cut(self.image, centre * self.step, side * self.step)
-        # A frame of zeros makes everything past the image's edge invisible.
-        visible = _cut(cv2.copyMakeBorder(self.visible, 1, 1, 1, 1, 0), centre + 1, side)
+        zoom = 2 * REACH * radius * self.step / SIDE
+        corner = (centre - REACH * radius) * self.step
+        # Averaging blocks of whole pixels is quick, and leaves less than a factor of two.
+        block = max(int(zoom), 1)
+        left, top = start = np.maximum(corner - block, 0).astype(int)
+        span = round(zoom * SIDE) + 3 * block
+        near = _shrink(self.image[top : top + span, left : left + span], block)
+        return self.patch_of(
+            _resample(near, (corner - start) / block, zoom / block, cv2.BORDER_REPLICATE),
+            _resample(self.visible, corner / self.step, zoom / self.step, cv2.BORDER_CONSTANT),
+            corner,
+            zoom,
+        )
+
+    def patch_of(
+        self, pixels: np.ndarray, visible: np.ndarray, corner: np.ndarray, zoom: float
+    ) -> Patch:
+        """Give some pixels of this field their densities."""
         density = cv2.copyTo(cv2.LUT(pixels, self.to_density), visible)
+        smooth = cv2.GaussianBlur(density, (5, 5), 1)
         return Patch(
-            pixels=pixels,
-            density=density,
-            smooth=cv2.GaussianBlur(density, (5, 5), 1),
-            visible=visible,
-            corner=(centre - side / 2) * self.step,
-            zoom=side * self.step / SIDE,
+            pixels=pixels, density=density, smooth=smooth, visible=visible, corner=corner, zoom=zoom
         )
 
 
@@ -119,18 +126,16 @@ def survey(image: np.ndarray, step: int | None = None) -> Field:
     """Measure an 8-bit RGB image against its own background, or raise `NoCellError`."""
     frame = (image.shape[0] * image.shape[1]) ** 0.5
     step = step or max(1, round(frame / min(max(frame / 4, MIN_OVERVIEW), MAX_OVERVIEW)))
-    height, width = image.shape[0] // step, image.shape[1] // step
-    if min(height, width) < MIN_SIDE:
+    if min(image.shape[:2]) // step < MIN_SIDE:
         raise NoCellError("the image is too small or narrow to show a cell")
-    overview = cv2.resize(
-        image[: height * step, : width * step], (width, height), interpolation=cv2.INTER_AREA
-    )
+    overview = _shrink(image, step)
     visible = _inside_borders(overview)
-    sample = cv2.LUT(overview[::3, ::3], _DENSITY)[visible[::3, ::3] > 0]
+    sample = pixels_in(overview[::3, ::3], visible[::3, ::3])
     if not len(sample):
         raise NoCellError
-    brightest = np.argsort(sample[:, 1], kind="stable")[len(sample) // 50 : len(sample) // 6 + 1]
-    to_density = (_DENSITY[:, None] - sample[brightest].mean(axis=0)).reshape(256, 1, 3)
+    by_brightness = np.argsort(255 - sample[:, 1], kind="stable")
+    glass = sample.take(by_brightness[len(sample) // 50 : len(sample) // 6 + 1], axis=0)
+    to_density = (_DENSITY[:, None] - _DENSITY.take(glass).mean(axis=0)).reshape(256, 1, 3)
 
     density = cv2.copyTo(cv2.LUT(overview, to_density), visible)
     purple = cv2.blur(cv2.transform(density, PURPLE), (5, 5))
@@ -158,7 +163,9 @@ def main_nucleus(stained: np.ndarray) -> tuple[np.ndarray, float]:
     """Give the centre and equivalent radius of the largest central blob and the lobes around it."""
     lobes = outer_contours(stained)
     areas = np.array([cv2.contourArea(lobe) + len(lobe) / 2 + 1 for lobe in lobes])
-    centres = np.array([lobe[:, 0].mean(axis=0) for lobe in lobes]) + 0.5
+    centres = np.array([cv2.mean(lobe)[:2] for lobe in lobes]) + 0.5
+    if len(lobes) == 1:
+        return centres[0], float(areas[0] / np.pi) ** 0.5
     main = np.argmax(areas * (1 - off_centre(centres, stained)))
     areas[np.hypot(*(centres - centres[main]).T) > 1.9 * areas[main] ** 0.5] = 0
     return areas @ centres / areas.sum(), float(areas.sum() / np.pi) ** 0.5
@@ -167,6 +174,11 @@ def main_nucleus(stained: np.ndarray) -> tuple[np.ndarray, float]:
 def off_centre(points: np.ndarray, picture: np.ndarray) -> np.ndarray:
     """Give the distance of points from the middle of a picture, as a share of its sides."""
     return np.hypot(*(points / picture.shape[::-1] - 0.5).T)
+
+
+def pixels_in(picture: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """Give the colours under a mask, as ``picture[mask > 0]`` does several times more slowly."""
+    return picture.reshape(-1, 3).compress(mask.ravel() > 0, axis=0)
 
 
 def outer_contours(mask: np.ndarray) -> list[np.ndarray]:
@@ -187,8 +199,14 @@ def _inside_borders(image: np.ndarray) -> np.ndarray:
     return cv2.erode((black[1:-1, 1:-1] != 1).view(np.uint8), np.ones((3, 3), np.uint8))
 
 
-def _cut(image: np.ndarray, centre: np.ndarray, side: float) -> np.ndarray:
-    """Resample a square of an image to the size of a patch."""
-    square = cv2.getRectSubPix(image, (round(side), round(side)), (centre - 0.5).tolist())
-    method = cv2.INTER_AREA if side > SIDE else cv2.INTER_LINEAR
-    return cv2.resize(square, (SIDE, SIDE), interpolation=method)
+def _shrink(image: np.ndarray, block: int) -> np.ndarray:
+    height, width = image.shape[0] // block, image.shape[1] // block
+    whole = image[: height * block, : width * block]
+    return cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA)
+
+
+def _resample(picture: np.ndarray, corner: np.ndarray, zoom: float, border: int) -> np.ndarray:
+    x, y = corner + (zoom - 1) / 2  # OpenCV counts from the centres of pixels
+    source = np.array([[zoom, 0, x], [0, zoom, y]])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(picture, source, (SIDE, SIDE), flags=flags, borderMode=border)

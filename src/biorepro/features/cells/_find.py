@@ -28,14 +28,17 @@ MIN_NUCLEUS = 0.55
 MIN_CELL = 0.82  # all but giant platelets are smaller
 MIN_DISC = 0.3
 ONE_CELL = 3.5  # two white cells side by side are longer
+LOBES_APART = 2.6
 MAX_HOLE = 1.2  # the side of a square of its area
 
 CUT_SHARE = 0.8  # of these sizes is enough where the frame may hide a part
-NECK = 0.85  # two cells narrow to less than this share of the smaller one, where they touch
+NECK = 0.72  # two cells narrow to less than this share of the smaller one, where they touch
 PALEST = 0.5  # the stain of a nucleus, as a share of the field's darkest
 ENOUGH_PIXELS = 12  # in the radius of a nucleus
 MAX_PIXELS_ACROSS = 2000
 
+_SQUARE = np.ones((5, 5), np.uint8)
+_ALONG = np.linspace(0, 1, 12)
 _ACROSS_PATCH = np.linspace(-REACH, REACH, SIDE)
 
 
@@ -111,13 +114,14 @@ def _is_cell(field: Field, disc: _Disc, nucleus_radius: float, ruler: float) -> 
 
 def _find_discs(field: Field, red_cells: RedCells, ruler: float) -> list[_Disc]:
     """Fit a disc into each stained object, the largest first. Cells that touch get one each."""
-    stained = unlike_red_cells(cv2.blur(field.density, (3, 3)), red_cells) | field.nuclei
+    stained = unlike_red_cells(cv2.GaussianBlur(field.density, (3, 3), 0), red_cells) | field.nuclei
     filled = cv2.morphologyEx(stained.view(np.uint8), cv2.MORPH_CLOSE, DISK[3])
     edges, _ = cv2.findContours(filled, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
     holes = [edge for edge in edges if 0 < cv2.contourArea(edge, True) < (MAX_HOLE * ruler) ** 2]
     cv2.drawContours(filled, holes, -1, 1, cv2.FILLED)
     depth = np.minimum(cv2.distanceTransform(filled, cv2.DIST_L2, 5), max(filled.shape))
-    ys, xs = np.nonzero((depth >= cv2.dilate(depth, DISK[5])) & (depth > MIN_DISC * ruler))
+    peaks = (depth >= cv2.dilate(depth, _SQUARE)) & (depth > MIN_DISC * ruler)
+    ys, xs = np.divmod(np.flatnonzero(peaks), depth.shape[1])
 
     discs: list[_Disc] = []
     taken = np.zeros_like(filled)
@@ -138,10 +142,12 @@ def _find_discs(field: Field, red_cells: RedCells, ruler: float) -> list[_Disc]:
 
 def _same_cell(small: _Disc, large: _Disc, depth: np.ndarray, ruler: float) -> bool:
     distance = np.hypot(small.x - large.x, small.y - large.y)
-    x, y = np.linspace(small[:2], large[:2], 12).round().astype(int).T
+    x = np.rint(small.x + (large.x - small.x) * _ALONG).astype(int)
+    y = np.rint(small.y + (large.y - small.y) * _ALONG).astype(int)
     narrowest = depth[y, x].min()
-    fits = distance + small.radius + large.radius < ONE_CELL * ruler
-    return bool(fits or narrowest > NECK * small.radius)
+    fit_in_one = distance + small.radius + large.radius < ONE_CELL * ruler
+    are_lobes = large.radius < MIN_CELL * ruler and distance < LOBES_APART * ruler
+    return bool(fit_in_one or are_lobes or narrowest > NECK * small.radius)
 
 
 def _neighbours(own: _Disc, discs: list[_Disc], ruler: float = 0) -> list[_Disc]:

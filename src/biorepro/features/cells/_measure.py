@@ -120,7 +120,7 @@ def _colour(density: np.ndarray, regions: list[np.ndarray]) -> np.ndarray:
     channels = density.reshape(SIDE * SIDE, 3).T
     percentiles = []
     for mask in regions:
-        red, green, blue = channels.take(np.flatnonzero(mask), axis=1)
+        red, green, blue = channels.take(np.flatnonzero(mask > 0), axis=1)
         total = np.maximum(red + green + blue, 0) + 0.15  # clear glass has no hue
         colours = np.sort(
             [green, green - red, red - blue, red / total, green / total, blue / total]

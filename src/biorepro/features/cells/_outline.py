@@ -12,6 +12,7 @@ from biorepro.features.cells._field import (
     WITHIN_REACH,
     Patch,
     outer_contours,
+    pixels_in,
     ring_around,
 )
 from biorepro.features.cells._red_cells import RedCells
@@ -73,10 +74,10 @@ def other_hue(density: np.ndarray, red_cells: np.ndarray) -> np.ndarray:
 
 def same_tint(patch: Patch, nucleus: np.ndarray, red_cells: np.ndarray) -> np.ndarray:
     """Mask pale cytoplasm, which shares the tint of what surrounds the nucleus."""
-    ring = np.flatnonzero(ring_around(nucleus) & patch.visible)
+    ring = pixels_in(patch.smooth, ring_around(nucleus) & patch.visible)
     if not len(ring):
         return np.zeros(nucleus.shape, bool)
-    ordered = np.sort(patch.smooth.reshape(-1, 3).take(ring, axis=0), axis=0)
+    ordered = np.sort(ring, axis=0)
     around = (ordered[len(ring) // 2] + ordered[(len(ring) - 1) // 2]) / 2  # np.median is slower
     tint = around - red_cells * (around @ red_cells) / (red_cells @ red_cells + 1e-6)
     strength = float(np.linalg.norm(tint))

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from biorepro.features.cells._field import DISK, GREY, Field
+from biorepro.features.cells._field import DISK, GREY, Field, pixels_in
 
+GRID = 3  # every third pixel is enough to tell a colour, or how far a nucleus is
 MIN_DENSITY = 0.07  # anything fainter is glass, or the ghost of a lysed red cell
-FIRST_GUESS = 0.8  # of a red cell's radius, in radii of the nucleus
+FIRST_GUESS = 0.9  # of a red cell's radius, in radii of the nucleus
 ARC = 0.33  # the step between five points on an edge, in radii
-ROUNDNESS = 0.06  # how far those points may lie off one circle, in radii
-PIXEL_NOISE = 0.35  # the least that is allowed for this, in pixels
+ROUNDNESS = 0.18  # how far those points may lie off one circle, in steps
 AGREEMENT = 1.25  # the largest ratio of a red cell's radius to the usual one
 MIN_EDGE = 0.2  # of one red cell's circumference
 DEBRIS = 0.55  # in radii of the nucleus: smaller rounds must add up to a whole circumference
@@ -28,18 +28,21 @@ class RedCells:
 
 def find_red_cells(field: Field, nucleus_radius: float) -> RedCells:
     """Describe whatever is neither glass nor near a nucleus."""
-    to_nucleus = cv2.distanceTransform((~field.nuclei).view(np.uint8), cv2.DIST_L2, 3)
-    distance = to_nucleus[::3, ::3] * field.visible[::3, ::3]
+    grid = np.s_[::GRID, ::GRID]
+    to_nucleus = GRID * cv2.distanceTransform((~field.nuclei[grid]).view(np.uint8), cv2.DIST_L2, 3)
+    distance = to_nucleus * field.visible[grid]
     # What lies near a nucleus may be its cytoplasm, so only the furthest third counts.
     away = distance > np.sort(distance, axis=None)[distance.size * 2 // 3]
-    colour = colour_of_darker(field.density[::3, ::3][away])
-    if colour.mean() < MIN_DENSITY:
+    colour = colour_of_darker(pixels_in(field.density[grid], away))
+    grey = float(colour @ GREY[0])
+    if grey < MIN_DENSITY:
         return RedCells(colour, None)
-    filled = cv2.transform(field.density, GREY) > colour.mean() / 2
+    filled = cv2.transform(field.density, GREY) > grey / 2
     edge = _edge_points(filled, field.visible)
-    radii = _arc_radii(edge, FIRST_GUESS * nucleus_radius, to_nucleus)
-    if len(radii):
-        radii = _arc_radii(edge, _usual(radii), to_nucleus)
+    step = _arc_step(FIRST_GUESS * nucleus_radius)
+    radii = _arc_radii(edge, step, to_nucleus)
+    if len(radii) and (better := _arc_step(_usual(radii))) != step:
+        radii = _arc_radii(edge, better, to_nucleus)
     if not len(radii):
         return RedCells(colour, None)
     usual = _usual(radii)
@@ -47,7 +50,7 @@ def find_red_cells(field: Field, nucleus_radius: float) -> RedCells:
     circumferences = len(agreeing) / (2 * np.pi * usual)
     if circumferences < (1 if usual < DEBRIS * nucleus_radius else MIN_EDGE):
         return RedCells(colour, None)
-    return RedCells(colour, float(agreeing.mean()) + 0.5)  # edges run through pixels' centres
+    return RedCells(colour, cv2.mean(agreeing)[0] + 0.5)  # edges run through pixels' centres
 
 
 def colour_of_darker(pixels: np.ndarray) -> np.ndarray:
@@ -56,7 +59,7 @@ def colour_of_darker(pixels: np.ndarray) -> np.ndarray:
         return np.zeros(3, np.float32)
     grey = pixels @ GREY[0]
     dark = np.sort(grey)[len(grey) * 9 // 10]
-    return pixels[grey >= min(dark, dark / 2)].mean(axis=0)
+    return pixels.compress(grey >= min(dark, dark / 2), axis=0).mean(axis=0)
 
 
 def _usual(radii: np.ndarray) -> float:
@@ -68,32 +71,38 @@ def _usual(radii: np.ndarray) -> float:
 def _edge_points(filled: np.ndarray, visible: np.ndarray) -> np.ndarray:
     """Trace all edges as one line of x + iy, which is NaN where it follows the frame."""
     edges, _ = cv2.findContours(filled.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
-    if not edges:
-        return np.zeros(0, complex)
-    x, y = np.concatenate(edges)[:, 0].T
-    inside = cv2.erode(visible, DISK[3], borderValue=0)[y, x]
-    points = np.where(inside, x + 1j * y, np.nan)
-    return (points[:-2] + points[1:-1] + points[2:]) / 3
+    long = [edge for edge in edges if len(edge) > 4 * MIN_RADIUS]
+    if not long:
+        return np.zeros(0, np.complex64)
+    xy = np.concatenate(long)[:, 0]
+    inside = cv2.erode(visible, DISK[3], borderValue=0).take(xy[:, 1] * filled.shape[1] + xy[:, 0])
+    points = xy.astype(np.float32).view(np.complex64)[:, 0]
+    points[inside == 0] = np.nan
+    return (points[:-2] + points[1:-1] + points[2:]) * (1 / 3)
 
 
-def _arc_radii(edge: np.ndarray, guess: float, to_nucleus: np.ndarray) -> np.ndarray:
+def _arc_step(radius: float) -> int:
+    return max(2, round(ARC * radius))
+
+
+def _arc_radii(edge: np.ndarray, step: int, to_nucleus: np.ndarray) -> np.ndarray:
     """Give, sorted, the radii of the stretches of edge that are round and bulge outwards.
 
     A short arc is enough, so red cells count that overlap or that the frame cuts.
     """
-    step = max(2, round(ARC * guess))
     length = max(len(edge) - 4 * step, 0)
     first, second, middle, fourth, last = (edge[i * step :][:length] for i in range(5))
     back, ahead = first - middle, last - middle
     turn = (back.conj() * ahead).imag
-    bulging = turn > 0
+    bulging = np.flatnonzero(turn > 0)
     back, ahead, turn = back[bulging], ahead[bulging], turn[bulging]
-    inwards = (abs(back) ** 2 * ahead - abs(ahead) ** 2 * back) / (2j * turn)
+    inwards = back * ahead * (back - ahead).conj() * (-0.5j / turn)  # to the circle's centre
     centre, radius = middle[bulging] + inwards, abs(inwards)
 
     errors = [abs(abs(point[bulging] - centre) - radius) for point in (second, fourth)]
-    is_round = np.maximum(*errors) < max(ROUNDNESS * guess, PIXEL_NOISE)
-    y = centre.imag.clip(0, to_nucleus.shape[0] - 1).astype(int)
-    x = centre.real.clip(0, to_nucleus.shape[1] - 1).astype(int)
-    is_empty = to_nucleus[y, x] > radius / 2  # or else the edge is a white cell's
-    return np.sort(radius[is_round & is_empty & (radius > MIN_RADIUS)])
+    is_round = np.maximum(*errors) < ROUNDNESS * step
+    centre, radius = centre[is_round] / GRID, radius[is_round]
+    place = np.rint([centre.imag, centre.real]).astype(int)
+    clearance = to_nucleus.take(np.ravel_multi_index(tuple(place), to_nucleus.shape, mode="clip"))
+    is_empty = clearance > radius / 2  # or else the edge is a white cell's
+    return np.sort(radius[is_empty & (radius > MIN_RADIUS)])

@@ -9,8 +9,11 @@ from biorepro.features.cells._field import (
     GREY,
     PURPLE,
     REACH,
+    SIDE,
     Cell,
+    Field,
     NoCellError,
+    Patch,
     main_nucleus,
     survey,
 )
@@ -27,7 +30,7 @@ def find_released_cell(image: np.ndarray) -> Smear:
     centre, radius = main_nucleus(field.nuclei)
     sample = field.density[::3, ::3][field.visible[::3, ::3] > 0]
     red_cells = colour_of_darker(sample[sample @ PURPLE[0] < 0.3 * float(field.purple.max())])
-    patch = field.patch(centre, radius)
+    patch = _patch(field, centre, radius)
     if radius < NEVER_A_PLATELET * field.frame / field.step:
         middle, reach = centre.astype(int).tolist(), round(REACH * radius)
         others = cv2.circle(field.density, middle, reach, 0, cv2.FILLED)
@@ -42,6 +45,24 @@ def find_released_cell(image: np.ndarray) -> Smear:
         raise NoCellError
     cell = Cell(patch=patch, nucleus=nucleus & body, body=body)
     return Smear(cells=[cell], ruler=None, frame=field.frame)
+
+
+def _patch(field: Field, centre: np.ndarray, radius: float) -> Patch:
+    side, step = 2 * REACH * radius, field.step
+    if side > SIDE:
+        pixels = _cut(field.overview, centre, side)
+    else:
+        pixels = _cut(field.image, centre * step, side * step)
+    # A frame of zeros makes everything past the image's edge invisible.
+    visible = _cut(np.pad(field.visible, 1), centre + 1, side)
+    return field.patch_of(pixels, visible, (centre - side / 2) * step, side * step / SIDE)
+
+
+def _cut(image: np.ndarray, centre: np.ndarray, side: float) -> np.ndarray:
+    """Resample a square of an image to the size of a patch."""
+    square = cv2.getRectSubPix(image, (round(side), round(side)), (centre - 0.5).tolist())
+    method = cv2.INTER_AREA if side > SIDE else cv2.INTER_LINEAR
+    return cv2.resize(square, (SIDE, SIDE), interpolation=method)
 
 
 def _platelet_radius(density: np.ndarray, red_cells: np.ndarray) -> float:
