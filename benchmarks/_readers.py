@@ -1,19 +1,22 @@
-"""Measuring cell images and reading spectra, against OpenCV and pandas."""
+"""Cell images and spectra, against OpenCV, pandas and MALDIquant."""
 
 import shutil
+import subprocess
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from benchmarks import _data
-from benchmarks._measure import Bench, apart
+from benchmarks._measure import Bench, Cost, apart
 from benchmarks._table import Race
 from biorepro import data
 
 N_IMAGES = 500
 SPECTRA = 216, 350_000, 39_905  # files, lines in each, and m/z values that all of them have
 TINY_SPECTRA = 4, 100_000, 1000  # still long enough for the same parser
+N_POINTS = 20_000  # of a spectrum that is preprocessed
+N_CHAINS = 50  # that are timed together
 
 
 def cells(bench: Bench) -> Iterator[Race]:
@@ -95,3 +98,52 @@ def _join(folder: Path) -> str:
     paths = sorted(folder.glob("*/*.txt"))
     tables = (pd.read_csv(path, sep="\t", header=None, index_col=0) for path in paths)
     return f"{pd.concat(tables, axis=1, join='inner').to_numpy().T.shape[1]:,} columns"
+
+
+def preprocessing(bench: Bench) -> Iterator[Race]:
+    """From a spectrum to its peaks, against MALDIquant, where R has it."""
+    check = ["Rscript", "-e", "library(MALDIquant)"]
+    if not shutil.which("Rscript") or subprocess.run(check, capture_output=True).returncode:
+        return
+    path, n_chains = bench.folder / "profile.csv", 2 if bench.small else N_CHAINS
+    apart(_write_profile, path)
+    ours = bench.measure(_chains, partial(_load_profile, path, n_chains))
+    script, clock = (
+        Path(__file__).with_name("maldiquant.R"),
+        "user.self" if bench.cpu else "elapsed",
+    )
+    words = ["Rscript", str(script), str(path), str(n_chains), clock]
+    seconds, n_peaks = subprocess.check_output(words, text=True).split()
+    memory = bench.command([*words[:3], "1", clock], bench.folder).peak
+    yield Race(
+        f"Preprocessing and peaks, per simulated spectrum of {N_POINTS:,} points",
+        replace(ours, seconds=ours.seconds / n_chains),
+        Cost(float(seconds), memory, f"{n_peaks} peaks"),
+        5,
+    )
+
+
+def _write_profile(path: Path) -> None:
+    import numpy as np
+
+    rng = np.random.default_rng(0)
+    mz = np.linspace(2000**0.5, 20_000**0.5, N_POINTS) ** 2
+    shapes = np.exp(-0.5 * ((mz / rng.choice(mz, (150, 1)) - 1) / 0.0006) ** 2)
+    counts = rng.poisson(200 + 4000 * np.exp(-mz / 4000) + rng.lognormal(7, 1, 150) @ shapes)
+    np.savetxt(path, np.column_stack([mz, counts]), delimiter=",")
+
+
+def _load_profile(path: Path, n_chains: int) -> tuple[list, list]:
+    import numpy as np
+
+    spectrum = np.loadtxt(path, delimiter=",").T.copy()
+    return [spectrum], [spectrum] * n_chains
+
+
+def _chains(spectra: list) -> str:
+    from biorepro.features.spectra._chain import Windows, find_peaks, preprocess_spectrum
+
+    windows = Windows(smoothing=10, baseline=100, peak=20)
+    for mz, intensity in spectra:
+        peaks = find_peaks(preprocess_spectrum(mz, intensity, windows), windows.peak)
+    return f"{len(peaks)} peaks"

@@ -11,7 +11,8 @@ from biorepro._errors import InputError
 from biorepro.data._dataset import Dataset, Layout, Samples
 from biorepro.data._labels import encode_labels
 from biorepro.data._source import Hints, Source
-from biorepro.data.tables._grid import MAX_BYTES, decode
+from biorepro.data._text import decode
+from biorepro.data.tables._limits import MAX_BYTES
 
 
 @dataclass(kw_only=True)

@@ -7,8 +7,8 @@ from itertools import islice
 
 import numpy as np
 
+from biorepro.data._text import decode
 from biorepro.data.spectra._recording import Recording, UnreadableError
-from biorepro.data.tables._grid import decode
 
 MAX_TITLE_LINES = 1000
 MAX_LINE = 1000  # bytes, of a line of numbers
