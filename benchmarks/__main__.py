@@ -7,7 +7,15 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import _classifiers, _commands, _readers, _scaling, _self_labelled, _sweep
+from benchmarks import (
+    _classifiers,
+    _commands,
+    _readers,
+    _scaling,
+    _self_labelled,
+    _sweep,
+    _whole_job,
+)
 from benchmarks._measure import Bench
 from benchmarks._table import RACE_COLUMNS, print_table
 
@@ -20,6 +28,7 @@ RACES = {
     "cells": _readers.cells,
     "spectra": _readers.spectra,
     "sweep": _sweep.races,
+    "whole_job": _whole_job.races,
 }
 SURVEYS = {"commands": _commands, "scaling": _scaling}
 
@@ -45,8 +54,10 @@ def main() -> None:
     print(
         f"{'CPU' if options.cpu else 'Wall-clock'} time on {platform.system()} "
         f"{platform.machine()}, {os.cpu_count()} cores. Python {platform.python_version()}, "
-        f"{libraries}.{' Tiny inputs: these figures mean nothing.' * options.small}"
+        f"{libraries}."
     )
+    if options.small:
+        print("Tiny inputs: these figures mean nothing.")
     mirror = None if options.small else os.environ.get("BIOREPRO_MIRROR")
     with tempfile.TemporaryDirectory(prefix="biorepro-benchmark-") as folder:
         bench = Bench(Path(folder), Path(mirror) if mirror else None, options.small, options.cpu)

@@ -24,6 +24,7 @@ def table_of(folder, *jobs):
     return [dict(zip(header, row, strict=True)) for row in rows]
 
 
+@pytest.mark.slow
 def test_each_job_gets_a_verdict_and_leaves_no_file_behind(tmp_path_factory):
     folder = tmp_path_factory.mktemp("b")  # short, because it will hold a socket
     rows = table_of(folder, "one_pass", "c45", "cells", "spectra")
@@ -34,6 +35,7 @@ def test_each_job_gets_a_verdict_and_leaves_no_file_behind(tmp_path_factory):
     assert not list(folder.glob("biorepro-*"))
 
 
+@pytest.mark.slow
 def test_the_self_labelled_methods_are_listed_and_totalled(tmp_path_factory):
     pytest.importorskip("sslearn")
     *each, total = table_of(tmp_path_factory.mktemp("b"), "self_labelled")

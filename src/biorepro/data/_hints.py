@@ -40,7 +40,7 @@ class Hints:
     missing: list[str] = repeatable("[COL=]TEXT", "a gap code, for one column or for all features")
     decimal: str | None = single("MARK", "a point or comma, if the file leaves it in doubt")
     sheet: str | None = single("S", "a workbook's worksheet, or the file of a sample sheet")
-    long: str | None = single("NAME=VALUE", "a long table's columns of analytes and of values")
+    long: str | None = single("NAME=VALUE", "a long table's columns of analytes and values, or no")
     test: str | None = single("T", "a fixed test set: COL=VALUE, or a second file or folder")
     compare: list[str] = repeatable("COL", "an existing test's score, to be compared with")
     subgroup: list[str] = repeatable("COL", "also score within each of this column's levels")

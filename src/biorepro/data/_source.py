@@ -66,7 +66,9 @@ class Source(ABC):
         """Read the study's data. Relative paths start at `base`."""
 
     @abstractmethod
-    def read_new(self, path: Path, layout: "Layout", *, n_jobs: int = 1) -> "Samples":
+    def read_new(
+        self, path: Path, layout: "Layout", *, sheet: str | None = None, n_jobs: int = 1
+    ) -> "Samples":
         """Read new samples, which need no labels, into the columns of a trained study."""
 
     def read_cohort(

@@ -44,12 +44,11 @@ def predict(
     if not isinstance(data, Path) and model.data["kind"] != "table":
         raise InputError(f"This model reads {model.data['kind']}: give it a file or a folder.")
     source: Any = model.source  # only a source of images takes the options for images
-    layout, reading = model.layout, {"sheet": sheet, "all_cells": all_cells}
+    layout = model.layout
     if adapt is not None:
         layout, local = source.read_laboratory(as_input(adapt), layout, n_jobs=n_jobs)
-    samples = source.read_new(
-        data, layout, n_jobs=n_jobs, **{k: v for k, v in reading.items() if v}
-    )
+    reading = {"all_cells": True} if all_cells else {}
+    samples = source.read_new(data, layout, sheet=sheet, n_jobs=n_jobs, **reading)
     rows = _readable(samples, data)
     X = model.features(samples.X[rows])
     notes = list(map(str, samples.notes))

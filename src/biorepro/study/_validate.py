@@ -10,7 +10,7 @@ from biorepro._errors import InputError, OpenQuestionsError, some, suggest
 from biorepro.data import UNLABELED, Dataset, as_input
 from biorepro.data._labels import level_key
 from biorepro.evaluation import Audit, Finished, Outcome, Setting, evaluate
-from biorepro.evaluation.audits._audits import SUSPICIOUS_SHIFT
+from biorepro.evaluation.audits._samples import SUSPICIOUS_SHIFT
 from biorepro.model import Model
 from biorepro.study._config import StudyConfig
 from biorepro.study._new import positive_question, spelt_as
