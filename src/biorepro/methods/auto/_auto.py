@@ -17,9 +17,10 @@ from biorepro.methods.frozen import Forest, Kernel, Linear
 _LDA_PENALTIES = (0.003, 0.03, 0.3, 3.0)
 _LOGISTIC_PENALTIES = (0.002, 0.03)
 _KERNEL_PENALTIES = (0.3, 3.0)
-_SELF_TRAINED_PENALTIES = (0.03, 0.3)
+_SELF_TRAINED_PENALTIES = (0.3,)
 # Each kind's say before the evidence, which its candidates share.
-_PRIORS = {"linear": 2, "kernel": 1, "trees": 2, "self-trained": 2}
+_PRIORS = {"linear": 2, "kernel": 1, "trees": 2, "self-trained": 4}
+_MAX_POOL_RATIO = 10
 _LOSS_FLOOR = 0.02  # Brier scores this near to 0 differ by a patient or two
 _MIN_WEIGHT = 0.01  # of the largest: below it, a candidate is not worth its time in a prediction
 
@@ -79,7 +80,7 @@ class AutoClassifier(DecidingClassifier):
         scores = np.array([candidate.held_out for candidate in candidates])
         each = calibrate(scores, cohort.y, cohort.groups)
         kinds = np.array([candidate.kind for candidate in candidates])
-        weights = _weigh(each, kinds)
+        weights = _weigh(each, kinds, len(cohort.pool) / len(cohort.y))
         blend = np.tensordot(weights, each.apply(scores), 1)[None]
         whole = calibrate(blend, cohort.y, cohort.groups)
 
@@ -93,7 +94,8 @@ class AutoClassifier(DecidingClassifier):
         self.summary_ = {"chose": f"blend led by {max(_PRIORS, key=self.weights_.__getitem__)}"}
         self.pseudo_labels_ = np.empty((0, 2), dtype=np.intp)
         if self.weights_["self-trained"]:
-            on_pool = intercept + sum(member.scores(cohort.pool) for member in members)
+            teacher = candidates[-1]
+            on_pool = teacher.member.scores(cohort.pool, np.isnan(cohort.pool)) + teacher.intercept
             self.pseudo_labels_ = np.column_stack([cohort.pool_rows, on_pool.argmax(axis=1)])
         return learned
 
@@ -118,9 +120,14 @@ def _fit_candidates(cohort: Cohort, rng: np.random.Generator) -> list[Candidate]
             "kernel", kernel, Axes(waves), discriminant, _KERNEL_PENALTIES, cohort
         )
     if len(cohort.pool):
-        axes = Axes(np.vstack([Z, power.transform(cohort.pool)]))
+        power, Z = fit_power(np.vstack([cohort.X, cohort.pool]), rng)
         candidates += _fit_path(
-            "self-trained", linear, axes, self_trained_discriminant, _SELF_TRAINED_PENALTIES, cohort
+            "self-trained",
+            replace(linear, scale=power),
+            Axes(Z),
+            self_trained_discriminant,
+            _SELF_TRAINED_PENALTIES,
+            cohort,
         )
     return candidates
 
@@ -146,7 +153,7 @@ def _fit_path(
     return candidates
 
 
-def _weigh(calibration: Calibration, kinds: np.ndarray) -> np.ndarray:
+def _weigh(calibration: Calibration, kinds: np.ndarray, pool_ratio: float) -> np.ndarray:
     """Give each candidate its prior, less as far as the evidence puts it behind the best.
 
     With few patients the best candidate is often only lucky, so the weights stay near the priors.
@@ -154,6 +161,11 @@ def _weigh(calibration: Calibration, kinds: np.ndarray) -> np.ndarray:
     losses = calibration.losses.sum(axis=1)
     standard_error = 2 * (losses.min() + _LOSS_FLOOR) / np.sqrt(calibration.n_effective)
     priors = np.array([_PRIORS[kind] / np.sum(kinds == kind) for kind in kinds])
+    # Unlabeled rows tell more the more there are, and only as far as the classes lie apart.
+    guessing = 1 - 1 / max(calibration.shifts.shape[1], 2)
+    skill = np.maximum(1 - losses / guessing, 0)
+    taught = kinds == "self-trained"
+    priors[taught] *= min(pool_ratio, _MAX_POOL_RATIO) * skill[taught] ** 2
     weights = priors * np.exp((losses.min() - losses) / standard_error)
     weights[weights < _MIN_WEIGHT * weights.max()] = 0
     return weights / weights.sum()

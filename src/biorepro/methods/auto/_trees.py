@@ -67,13 +67,16 @@ def _copy_trees(trees: list[Any], scale: Scale) -> Forest:
         return np.concatenate([getattr(tree, name) for tree in trees])
 
     is_leaf = joined("children_left") < 0
+    left, right = (joined(f"children_{side}") + first_node for side in ("left", "right"))
+    reached = joined("weighted_n_node_samples")
     return Forest(
         scale=scale,
         roots=roots,
         column=np.where(is_leaf, LEAF, joined("feature")).astype(np.int32),
         threshold=joined("threshold"),
-        left=(joined("children_left") + first_node).astype(np.int32),
-        right=(joined("children_right") + first_node).astype(np.int32),
+        left=left.astype(np.int32),
+        right=right.astype(np.int32),
+        left_part=np.where(is_leaf, 0, reached[left] / reached).astype(np.float32),
         shares=joined("value")[..., 0].astype(np.float32),
         floor=0.1 / trees[0].n_outputs,
     )

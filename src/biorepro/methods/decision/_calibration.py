@@ -31,8 +31,8 @@ def calibrate(scores: np.ndarray, y: np.ndarray, groups: np.ndarray) -> Calibrat
     n_candidates, _, n_classes = scores.shape
     held = ~np.isnan(scores[0, :, 0])
     if len(np.unique(y[held])) < 2:
-        zeros = np.zeros((n_candidates, n_classes))
-        return Calibration(np.ones(n_candidates), zeros, zeros[:, :1], 1.0)
+        shifts, losses = np.zeros((n_candidates, n_classes)), np.ones((n_candidates, 1))
+        return Calibration(np.ones(n_candidates), shifts, losses, 1.0)
     y, patients = y[held], np.unique(groups[held], return_inverse=True)[1]
     weights = balanced_weights(y, patients)
     n_effective = 1 / np.sum(np.bincount(patients, weights) ** 2)
@@ -60,7 +60,7 @@ def _fit_logits(
     doubt = 1 / (n_effective + 2)
     targets = truth * (1 - doubt) + doubt / n_classes
     # A class that was never held out would be shifted out of reach, so then none is shifted.
-    ridge = 0.1 / n_effective if truth.any(axis=1).all() else 1e9
+    ridge = 1 / n_effective if truth.any(axis=1).all() else 1e9
     factors, shifts = np.full(n_candidates, _MIN_SPREAD), np.zeros((n_candidates, n_classes))
     hessian = np.empty((n_candidates, n_classes + 1, n_classes + 1))
     for _ in range(_NEWTON_STEPS):
@@ -81,4 +81,7 @@ def _fit_logits(
         # Far from the optimum a full step can overshoot.
         step /= np.maximum(np.abs(step).max(axis=1) / (1 + factors), 1)[:, None]
         factors, shifts = np.maximum(factors - step[:, 0], _MIN_SPREAD), shifts - step[:, 1:]
-    return factors, shifts
+    # As James and Stein would, keep only the part of a factor that chance does not explain.
+    variances = np.linalg.inv(hessian)[:, 0, 0] / n_effective
+    trust = np.maximum(1 - variances / factors**2, _MIN_SPREAD / factors)
+    return factors * trust, shifts * trust[:, None]

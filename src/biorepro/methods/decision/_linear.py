@@ -30,7 +30,7 @@ def discriminant(
     T: np.ndarray, y: np.ndarray, weights: np.ndarray, penalties: np.ndarray
 ) -> np.ndarray:
     """Fit linear discriminants whose covariance is shrunk towards a sphere."""
-    one_hot, identity = np.eye(y.max() + 1)[y], np.eye(T.shape[1])
+    one_hot = np.eye(y.max() + 1)[y]
     coef = np.empty((T.shape[1] + 1, len(weights), len(penalties), one_hot.shape[1]))
     for fold, w in enumerate(weights):
         members = one_hot.T * w
@@ -40,10 +40,15 @@ def discriminant(
         residuals *= np.sqrt(w / w.sum())[:, None]
         covariance = residuals.T @ residuals
         for p, penalty in enumerate(penalties):
-            factor = cho_factor(covariance + penalty * identity, check_finite=False)
-            slopes = cho_solve(factor, means.T, check_finite=False)
-            coef[:-1, fold, p], coef[-1, fold, p] = slopes, -0.5 * (means.T * slopes).sum(axis=0)
+            coef[:, fold, p] = solve_discriminant(means, covariance, penalty)
     return coef
+
+
+def solve_discriminant(means: np.ndarray, covariance: np.ndarray, penalty: float) -> np.ndarray:
+    """Give the coefficients, (r + 1, n_classes), for classes of equal size."""
+    factor = cho_factor(covariance + penalty * np.eye(len(covariance)), check_finite=False)
+    slopes = cho_solve(factor, means.T, check_finite=False)
+    return np.vstack([slopes, -0.5 * (means.T * slopes).sum(axis=0)])
 
 
 def logistic(

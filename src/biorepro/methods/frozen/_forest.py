@@ -8,6 +8,7 @@ import numpy as np
 from biorepro.methods.frozen._smooth import Scale
 
 LEAF = -1
+_MIN_PART = 1 / 32  # a smaller part of a row stops where it is, which bounds the work for gaps
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Forest:
     threshold: np.ndarray
     left: np.ndarray  # the node for values up to the threshold
     right: np.ndarray
+    left_part: np.ndarray  # of the node's training rows
     shares: np.ndarray  # (n_nodes, n_classes)
     floor: float  # added to the mean shares, so that trees that all agree are still not certain
     weight: float = 1.0
@@ -32,19 +34,27 @@ class Forest:
         if np.any(self.left[forks] <= forks) or np.any(self.right[forks] <= forks):
             raise ValueError("A tree runs in a circle.")
 
-    def scores(self, X: np.ndarray) -> np.ndarray:
-        """Give each row a score for each class."""
+    def scores(self, X: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+        """Give each row a score for each class. At a gap it goes both ways, as in C4.5."""
         Z = self.scale.transform(X).astype(np.float32)  # as the trees were grown
-        nodes = np.tile(self.roots, len(X))
-        rows = np.repeat(np.arange(len(X)), len(self.roots))
-        moving = np.flatnonzero(self.column[nodes] != LEAF)
-        while len(moving):
-            at = nodes[moving]
-            goes_left = Z[rows[moving], self.column[at]] <= self.threshold[at]
-            nodes[moving] = np.where(goes_left, self.left[at], self.right[at])
-            moving = moving[self.column[nodes[moving]] != LEAF]
-        leaves = self.shares[nodes.reshape(len(X), len(self.roots))]
-        return self.weight * np.log(leaves.mean(axis=1, dtype=np.float64) + self.floor)
+        totals = np.zeros((len(X), self.shares.shape[1]))
+        rows, nodes = np.repeat(np.arange(len(X)), len(self.roots)), np.tile(self.roots, len(X))
+        parts = np.ones(len(rows))
+        while len(rows):
+            arrived = (self.column[nodes] == LEAF) | (parts < _MIN_PART)
+            for c, shares in enumerate(self.shares[nodes[arrived]].T):
+                totals[:, c] += np.bincount(rows[arrived], parts[arrived] * shares, len(X))
+            rows, nodes, parts = rows[~arrived], nodes[~arrived], parts[~arrived]
+
+            columns = self.column[nodes]
+            both = gaps[rows, columns]
+            goes_left = both | (Z[rows, columns] <= self.threshold[nodes])
+            right_parts = parts[both] * (1 - self.left_part[nodes[both]])
+            parts[both] -= right_parts
+            children = np.where(goes_left, self.left[nodes], self.right[nodes])
+            nodes = np.append(children, self.right[nodes[both]])
+            rows, parts = np.append(rows, rows[both]), np.append(parts, right_parts)
+        return self.weight * np.log(totals / len(self.roots) + self.floor)
 
     def times(self, factor: float) -> Self:
         """Give the member whose scores are these times a factor."""

@@ -21,6 +21,6 @@ class Formula:
     floors: np.ndarray  # (n_terms,): 0 for a column that counts as it is
     slopes: np.ndarray  # (n_terms, n_classes)
 
-    def scores(self, X: np.ndarray) -> np.ndarray:
+    def scores(self, X: np.ndarray, gaps: np.ndarray) -> np.ndarray:
         """Give each row a score for each class."""
         return take_logs(X[:, self.columns], self.floors) @ self.slopes

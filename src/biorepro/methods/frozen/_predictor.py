@@ -8,7 +8,7 @@ from biorepro.methods.frozen._forest import Forest
 from biorepro.methods.frozen._formula import Formula
 from biorepro.methods.frozen._smooth import Kernel, Linear
 
-_BATCH_ROWS = 1024  # bounds the memory of a prediction
+_BATCH_ROWS = 256  # bounds the memory of a prediction
 
 
 def expand_levels(X: np.ndarray, n_levels: np.ndarray) -> np.ndarray:
@@ -22,6 +22,11 @@ def expand_levels(X: np.ndarray, n_levels: np.ndarray) -> np.ndarray:
     expanded[:, starts[~wide]] = X[:, ~wide]
     np.put_along_axis(expanded, starts[wide] + X[:, wide].astype(np.intp), 1.0, axis=1)
     return expanded
+
+
+def source_columns(n_levels: np.ndarray) -> np.ndarray:
+    """Give the column that each one of `expand_levels` comes from."""
+    return np.repeat(np.arange(len(n_levels)), np.where(n_levels > 2, n_levels, 1))
 
 
 def log_softmax(scores: np.ndarray, axis: int = -1) -> np.ndarray:
@@ -61,7 +66,9 @@ class Predictor:
     """A fitted `auto` or `panel`: the softmax of its members' summed scores, and a decision rule.
 
     It reads an encoded matrix, in which a nominal column holds the index of its level and NaN is a
-    gap. The members see that matrix with its gaps filled and its levels expanded.
+    gap. The members see that matrix with its gaps filled and its levels expanded, and a mask of
+    the gaps. Curved members average over what a gap might hold: at one fixed value they could by
+    chance single out the rows that lack a test.
     """
 
     typical: np.ndarray  # each column's median or mode, which fills its gaps
@@ -75,10 +82,10 @@ class Predictor:
         scores = np.tile(self.intercept, (len(X), 1))
         for start in range(0, len(X), _BATCH_ROWS):
             batch = slice(start, start + _BATCH_ROWS)
-            filled = np.where(np.isnan(X[batch]), self.typical, X[batch])
-            expanded = expand_levels(filled, self.n_levels)
+            gaps = np.isnan(X[batch])
+            filled = expand_levels(np.where(gaps, self.typical, X[batch]), self.n_levels)
             for member in self.members:
-                scores[batch] += member.scores(expanded)
+                scores[batch] += member.scores(filled, gaps[:, source_columns(self.n_levels)])
         return np.exp(log_softmax(scores))
 
     def decide(self, proba: np.ndarray) -> np.ndarray:

@@ -42,7 +42,7 @@ class Linear:
     scale: Scale
     slopes: np.ndarray  # (n_columns, n_classes)
 
-    def scores(self, X: np.ndarray) -> np.ndarray:
+    def scores(self, X: np.ndarray, gaps: np.ndarray) -> np.ndarray:
         """Give each row a score for each class."""
         return self.scale.transform(X) @ self.slopes
 
@@ -60,9 +60,12 @@ class Kernel:
     phases: np.ndarray  # (n_waves,)
     slopes: np.ndarray  # (n_waves, n_classes)
 
-    def scores(self, X: np.ndarray) -> np.ndarray:
-        """Give each row a score for each class."""
-        return np.cos(self.scale.transform(X) @ self.frequencies + self.phases) @ self.slopes
+    def scores(self, X: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+        """Give each row a score for each class, averaged over normal values in its gaps."""
+        waves = np.cos(self.scale.transform(X) @ self.frequencies + self.phases)
+        if gaps.any():
+            waves *= np.exp(-0.5 * (gaps & (self.scale.gain > 0)) @ self.frequencies**2)
+        return waves @ self.slopes
 
     def times(self, factor: float) -> Self:
         """Give the member whose scores are these times a factor."""

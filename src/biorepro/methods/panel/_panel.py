@@ -12,6 +12,7 @@ from biorepro.methods.decision._deciding import Cohort, DecidingClassifier, Lear
 from biorepro.methods.decision._linear import fit_scaled, logistic, logits
 from biorepro.methods.frozen import Formula, Scale
 from biorepro.methods.frozen._formula import take_logs
+from biorepro.methods.frozen._predictor import source_columns
 from biorepro.methods.panel._selection import choose_floors, order_terms, round_significant
 from biorepro.methods.panel._text import DIGITS, write_formula
 
@@ -75,7 +76,7 @@ class PanelClassifier(DecidingClassifier):
 
     def _learn(self, cohort: Cohort, rng: np.random.Generator) -> Learned:
         n_levels = self.columns_.n_levels
-        marker_of = np.repeat(np.arange(len(n_levels)), np.where(n_levels > 2, n_levels, 1))
+        marker_of = source_columns(n_levels)
         floors = choose_floors(cohort.X)
         scale, Z = fit_scaled(take_logs(cohort.X, floors))
         sizes = np.arange(1, min(MAX_MARKERS, len(n_levels)) + 1)
