@@ -6,7 +6,13 @@ from typing import Self
 import numpy as np
 
 from biorepro.data._dataset import Dataset, Layout
-from biorepro.evaluation.novelty._clouds import MIN_ROWS, distances, fit_clouds
+from biorepro.evaluation.novelty._clouds import (
+    MIN_ROWS,
+    balanced_moments,
+    fit_clouds,
+    squash,
+    strangeness,
+)
 from biorepro.evaluation.novelty._ranges import MIN_UNITS, column_bounds, stray, usual_levels
 
 N_FOLDS = 5
@@ -42,7 +48,8 @@ class Envelope:
     max_share: float
     max_gaps: float
     levels: np.ndarray | None = None  # rows: the floor and the ceiling of a batch's values
-    # Only cells have these: each class's centre and shape, and the distance of an unknown cell.
+    # Only cells have these: the columns' means and spreads, the classes' clouds, and their limit.
+    moments: np.ndarray | None = None
     centres: np.ndarray | None = None
     whiteners: np.ndarray | None = None
     max_distance: float | None = None
@@ -81,7 +88,7 @@ class Envelope:
         """Say, for each row that lies outside or whose whole batch does, what is unusual."""
         own = self._row_doubts(X, layout)
         if shift := self._shift(X, layout, len(own)):
-            return dict.fromkeys(range(len(X)), shift)
+            return {row: f"{shift}; {own[row]}" if row in own else shift for row in range(len(X))}
         return own
 
     def shift(self, X: np.ndarray, layout: Layout) -> str | None:
@@ -90,29 +97,36 @@ class Envelope:
 
     def unknown(self, X: np.ndarray) -> np.ndarray:
         """Mark the cells that are unlike every class. Other kinds of sample are never marked."""
-        if self.centres is None or self.whiteners is None:
+        if self.moments is None or self.centres is None or self.whiteners is None:
             return np.zeros(len(X), bool)
-        return distances(X, self.centres, self.whiteners).min(axis=1) > self.max_distance
+        return (
+            strangeness(squash(X, self.moments), self.centres, self.whiteners) > self.max_distance
+        )
 
     def _with_clouds(
         self, dataset: Dataset, rows: np.ndarray, folds: list[tuple[np.ndarray, np.ndarray]]
     ) -> Self:
-        X, y = dataset.X, dataset.y
+        y = dataset.y
 
         def classes_in(rows: np.ndarray) -> list[np.ndarray]:
             members = (rows[y[rows] == label] for label in range(len(dataset.classes)))
             return [rows for rows in members if len(rows) >= MIN_ROWS]
 
+        if not any(classes_in(kept) for kept, _ in folds):
+            return self
+        labels = np.arange(len(dataset.classes))
+        moments = balanced_moments(np.nan_to_num(dataset.X[rows]), y[rows, None] == labels)
+        X = squash(dataset.X, moments)
         held_out = [
-            distances(X[held], *fit_clouds(X, classes)).min(axis=1)
+            strangeness(X[held], *fit_clouds(X, classes))
             for kept, held in folds
             if (classes := classes_in(kept))
         ]
-        if not held_out:
-            return self
         centres, whiteners = fit_clouds(X, classes_in(rows))
         limit = float(np.quantile(np.concatenate(held_out), 1 - FALSE_UNKNOWNS))
-        return replace(self, centres=centres, whiteners=whiteners, max_distance=limit)
+        return replace(
+            self, moments=moments, centres=centres, whiteners=whiteners, max_distance=limit
+        )
 
     def _row_doubts(self, X: np.ndarray, layout: Layout) -> dict[int, str]:
         if self.centres is not None:
@@ -135,7 +149,7 @@ class Envelope:
         if _nearly_all(n_doubted, len(X), CHANCE_OF_DOUBT, SIGNIFICANCE):
             return (
                 f"the whole batch has shifted: {n_doubted / len(X):.0%} of it is unlike the "
-                "training data, as from another laboratory, stain or instrument"
+                "training data, as from another laboratory or instrument"
             )
         return None
 
