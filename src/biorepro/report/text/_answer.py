@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from biorepro.evaluation import METRICS, Headline, Row
+from biorepro.evaluation import METRICS, ClassScore, Headline, Row
 from biorepro.report.tables._table import Cell
 from biorepro.report.text._overview import Overview
 from biorepro.report.text._wording import (
@@ -54,7 +54,7 @@ def answer(view: Overview) -> Answer:
         score=_score(view, headline),
         qualification=headline.qualification,
         meaning=paragraph([METRICS[headline.metric].meaning, *_chance(headline.row)]),
-        missed=_missed(view, headline.row),
+        missed=paragraph(_missed(view, headline.row)),
         versus=paragraph(_versus(view)),
     )
 
@@ -134,27 +134,31 @@ def _chance(row: Row) -> Iterator[str]:
         yield f"Against shuffled labels the p-value is {p_value(row.scores['permutation_p'])}."
 
 
-def _missed(view: Overview, row: Row) -> str:
-    """Name the class of the lowest sensitivity, and what it is taken for."""
+def _missed(view: Overview, row: Row) -> Iterator[str]:
+    """Name the class of the lowest sensitivity and what it is taken for, then the positive one."""
     shares = {score: score.sensitivity.value for score in row.card.classes if score.sensitivity}
     weakest = min(shares, key=shares.__getitem__)
-    share = shares[weakest]
-    if np.isclose(share, 1):
-        return "It missed no sample of any class."
-    n, noun = (
-        (weakest.n_units, view.unit) if row.metric.endswith("patient") else (weakest.n, "sample")
-    )
-    if row.metric.endswith("batch"):  # batches are weighted, so the share is no count
-        found = f"{percent(share)} of them within batches"
-    else:
+    if np.isclose(shares[weakest], 1):
+        yield "It missed no sample of any class."
+        return
+
+    def found(score: ClassScore) -> str:
+        share = shares[score]
+        if row.metric == "balanced_accuracy_within_batch":  # weighted, so the share is no count
+            return f"{percent(share)} within batches"
+        by_patient = row.metric == "balanced_accuracy_by_patient"
+        n, noun = (score.n_units, view.unit) if by_patient else (score.n, "sample")
         about = "" if np.isclose(share * n, round(share * n)) else "about "
-        found = f"{about}{share * n:,.0f} of {counted(n, noun)} ({percent(share)})"
-    text = f'It does worst on "{weakest.name}", where it recognises {found}.'
+        return f"{about}{share * n:,.0f} of {counted(n, noun)} ({percent(share)})"
+
+    yield f'It does worst on "{weakest.name}", where it recognises {found(weakest)}.'
     if len(row.classes) > 2:
         label = row.classes.index(weakest.name)
         errors = np.where(np.arange(len(row.classes)) == label, 0, row.confusion[label])
-        text += f' Its commonest mistake there is "{row.classes[errors.argmax()]}".'
-    return text
+        yield f'Its commonest mistake there is "{row.classes[errors.argmax()]}".'
+    for score in shares:
+        if score.name == view.study.positive and score is not weakest:
+            yield f'Of "{score.name}" it recognises {found(score)}.'
 
 
 def _versus(view: Overview) -> Iterator[str]:

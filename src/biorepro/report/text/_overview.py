@@ -44,7 +44,7 @@ class Panel:
 
     name: str
     entries: list[Entry]
-    leading: bool  # it has the headline's labeled ratio
+    leading: bool  # it has the headline's labeled ratio and, unless a paper needs all, its task
 
     @property
     def protocols(self) -> list[str]:
@@ -154,6 +154,7 @@ class Overview:
         """The main table, in one part for each task and labeled ratio."""
         leading = {self.label(row) for row in self.leaders.values()}
         ratios = {row.setting.labeled_ratio for row in self.leaders.values()}
+        tasks = {row.task for row in self.leaders.values()}
         panels = []
         for rows in grouped(sorted(filter(self.in_table, self.rows), key=_case), _case):
             entries = [
@@ -166,14 +167,17 @@ class Overview:
             ]
             entries.sort(key=lambda entry: -round(entry.row.lead.value, 9))
             name = sentence_case(case_name(rows[0]))
-            panels.append(Panel(name, entries, rows[0].setting.labeled_ratio in ratios))
+            wanted = bool(self.study.paper) or rows[0].task in tasks
+            panels.append(Panel(name, entries, wanted and rows[0].setting.labeled_ratio in ratios))
         return panels
 
     @cached_property
     def front(self) -> list[Panel]:
-        """The panels that a summary shows: the leading ones, or all of a small table."""
-        small = sum(len(panel.entries) for panel in self.panels) <= SMALL_TABLE
-        return [panel for panel in self.panels if small or panel.leading]
+        """The panels that a summary shows: the leading ones, or every ratio of a small table."""
+        tasks = {panel.entries[0].row.task for panel in self.panels if panel.leading}
+        panels = [panel for panel in self.panels if panel.entries[0].row.task in tasks]
+        small = sum(len(panel.entries) for panel in panels) <= SMALL_TABLE
+        return [panel for panel in panels if small or panel.leading]
 
     @cached_property
     def distinct(self) -> list[Row]:

@@ -4,7 +4,7 @@ import textwrap
 
 from biorepro.evaluation import METRICS, Evaluation
 from biorepro.report.tables._scores import methods_table
-from biorepro.report.tables._table import Line, Table
+from biorepro.report.tables._table import Cell, Line, Table
 from biorepro.report.text._answer import answer, cautions, positive_class
 from biorepro.report.text._overview import Overview
 from biorepro.report.text._paper import judge_paper
@@ -14,6 +14,7 @@ WIDTH = 100
 MIN_LABEL = 24
 MAX_ROWS = 12
 MAX_PANELS = 4
+N_WITH_INTERVALS = 2
 
 
 def summary_text(evaluation: Evaluation) -> str:
@@ -32,7 +33,7 @@ def summary_text(evaluation: Evaluation) -> str:
         notes.append(f"results.csv has {counted(hidden, 'more row')}.")
     warnings = [f"Note: {caveat}" for caveat in view.study.caveats]
     warnings += [f"{caution.topic}: {caution.text}" for caution in cautions(view, {})]
-    lines = [*map(_wrap, top), "", *_align(table.grid), "", _wrap(paragraph(notes))]
+    lines = [*map(_wrap, top), "", *_align(_narrowed(table).grid), "", _wrap(paragraph(notes))]
     # Plain signs, since a redirected console may not be able to encode the others.
     text = "\n".join([*lines, *map(_wrap, warnings)]).rstrip()
     return text.replace("–", "-").replace("−", "-")
@@ -50,6 +51,16 @@ def _leading_rows(view: Overview) -> tuple[Table, int]:
         lines += rows
     n_shown = sum(len(entry.rows) for panel in panels for entry in panel.top(limit))
     return Table("", "", lines), n_shown
+
+
+def _narrowed(table: Table) -> Table:
+    """Leave out the intervals of all but the first few scores, so that more columns fit."""
+    plain = [column for column in table.columns if column != "Published"][N_WITH_INTERVALS:]
+    lines = [
+        Line(line.name, {k: Cell(c.value) if k in plain else c for k, c in line.cells.items()})
+        for line in table.lines
+    ]
+    return Table("", "", lines)
 
 
 def _align(grid: list[list[str]]) -> list[str]:

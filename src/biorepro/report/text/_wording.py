@@ -101,7 +101,8 @@ def protocol_name(protocol: str) -> str:
 
 def case_name(row: "Row", *, protocol: bool = False, ratio: bool = True) -> str:
     """Say which task, labeled ratio and protocol a row belongs to, where there is one to name."""
-    task = f"{row.task.replace('stage', 'stage ')} ({' vs '.join(row.classes)})"
+    classes = " vs ".join(row.classes) if len(row.classes) == 2 else f"{len(row.classes)} classes"
+    task = f"{row.task.replace('stage', 'stage ')} ({classes})"
     share = row.setting.labeled_ratio
     return joined(
         "" if row.task == "overall" else task,
