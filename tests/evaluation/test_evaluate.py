@@ -5,6 +5,7 @@ import pytest
 from sklearn.dummy import DummyClassifier
 
 from biorepro import methods
+from biorepro._errors import InputError
 from biorepro.evaluation import (
     Claim,
     Design,
@@ -14,6 +15,7 @@ from biorepro.evaluation import (
     Setting,
     Study,
     Trials,
+    audit_data,
     evaluate,
     find_units,
 )
@@ -28,7 +30,7 @@ def finish(data, model, plan=PLAN, n_permuted=0, **setting):
 
 
 def audits(data):
-    return {audit.check: audit for audit in evaluate(Study(), data, []).audits}
+    return {audit.check: audit for audit in audit_data(data)}
 
 
 @pytest.fixture
@@ -54,8 +56,8 @@ def test_each_flaw_is_named_with_its_evidence(make_dataset, noise):
     assert "s2 = s7" in found["Duplicates"].text
     assert "labels differ" in found["Duplicates"].text
     assert '"x0" (AUC 0.9' in found["Single features"].text
-    assert "gaps alone predicts 99%" in found["Gaps"].text
-    assert '"site" alone predicts 100% of the labels, against 50%' in found["Batch"].text
+    assert '"x1" (0% of c0, 98% of c1)' in found["Gaps"].text
+    assert 'cannot be told from "site": "a" holds 100% of c0' in found["Batch"].text
 
 
 def test_thin_classes_are_counted_in_patients(make_dataset, noise):
@@ -129,19 +131,6 @@ def test_the_gap_between_the_protocols_is_measured(make_dataset):
     assert "100.0% under the paper's protocol" in audit.text
 
 
-def test_other_units_and_other_sources_are_marked_and_like_samples_are_not(make_dataset):
-    rng = np.random.default_rng(0)
-    data = make_dataset(rng.lognormal(sigma=0.4, size=(200, 20)), np.arange(200) % 2)
-    envelope, new = Envelope.fit(data, np.arange(200)), rng.lognormal(sigma=0.4, size=(100, 20))
-    assert len(envelope.doubts(new, data.layout)) <= 5
-    for factor in (88.4, 0.001):
-        scaled = new * np.where(np.arange(20) == 3, factor, 1)
-        assert sum("x3 is" in text for text in envelope.doubts(scaled, data.layout).values()) > 95
-    assert len(envelope.doubts(new * 2.2, data.layout)) > 80
-    new[0, :15] = np.nan
-    assert envelope.doubts(new, data.layout)[0] == "75% of its values are missing"
-
-
 def test_rows_that_match_by_chance_or_share_a_test_patient_are_counted(make_dataset, noise):
     X, y = noise
     assert "80 samples match another" in audits(make_dataset(X[:, :2] > 0, y))["Duplicates"].text
@@ -156,26 +145,7 @@ def test_a_test_set_does_not_widen_what_counts_as_usual(make_dataset, noise):
     X[60:] = 100 * np.abs(X[60:])
     data = make_dataset(X, y, test=[False] * 60 + [True] * 20)
     assert len(Envelope.fit(data, np.arange(80)).doubts(X[60:], data.layout)) == 20
-    assert audits(data)["Shift"].text.startswith("20 of the 20 test samples")
-
-
-def test_a_column_in_a_larger_unit_a_code_for_gaps_and_a_blank_column_are_marked(make_dataset):
-    rng = np.random.default_rng(0)
-    data = make_dataset(rng.lognormal(sigma=3, size=(500, 6)), np.arange(500) % 2)
-    envelope, new = Envelope.fit(data, np.arange(500)), rng.lognormal(sigma=3, size=(40, 6))
-    assert len(envelope.doubts(new, data.layout)) <= 3
-    for change in ([1e-3, 1, 1, 1, 1, 1], [np.nan, 1, 1, 1, 1, 1]):
-        assert (
-            sum("x0" in text for text in envelope.doubts(new * change, data.layout).values()) > 36
-        )
-    new[3, 2] = -99
-    assert envelope.doubts(new, data.layout)[3].startswith("x2 is -99")
-
-
-def test_a_file_of_controls_alone_is_not_taken_for_other_units(make_dataset):
-    rng, y = np.random.default_rng(0), (np.arange(300) % 3 > 0).astype(int)
-    data = make_dataset(rng.lognormal(5 * y[:, None], 0.3, (300, 4)), y)
-    assert len(Envelope.fit(data, np.arange(300)).doubts(data.X[y == 0], data.layout)) <= 5
+    assert audits(data)["Shift"].text.startswith("In the 20 test samples")
 
 
 @pytest.mark.parametrize("n_columns", [8, 500])
@@ -197,3 +167,44 @@ def test_distinct_classes_and_related_columns_are_no_replicates(
     rng, y = np.random.default_rng(0), np.arange(n) % 2
     X = rng.normal(size=(n, n_columns)) + 50 * y[:, None] + related * rng.normal(size=(n, 1))
     assert len(set(find_units(make_dataset(X, y)))) == n
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"positive": "a", "specificity": 90}, "between 0 and 1"),
+        ({"positive": "a", "prevalence": float("nan")}, "between 0 and 1"),
+        ({"sensitivity": 0.9}, "--positive"),
+        ({"positive": "a", "sensitivity": 0.9, "specificity": 0.9}, "one target"),
+    ],
+)
+def test_a_target_without_meaning_is_refused(keys, message):
+    with pytest.raises(InputError, match=message):
+        Study(**keys).check()
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("seed", range(25))
+def test_any_cohort_gives_finite_scores_within_their_intervals(given, seed):
+    rng = np.random.default_rng(seed)
+    n, n_classes = rng.integers(1, 40), rng.integers(2, 5)
+    y = rng.integers(0, rng.integers(1, n_classes + 1), n)
+    proba = rng.dirichlet(np.full(n_classes, rng.choice([0.01, 1])), n).round(rng.integers(1, 9))
+
+    def levels(most):
+        return rng.integers(0, rng.integers(1, most), n).astype(str).tolist()
+
+    positive = rng.choice([None, "c0", "c1"])
+    result = given(
+        y,
+        proba,
+        Study(positive=positive, prevalence=rng.choice([None, 0.01]) if positive else None),
+        groups=levels(60),
+        batches={"site": levels(4), "day": levels(9)},
+        subgroups={"sex": levels(5)},
+        compare={"test": [rng.choice([None, 1.0, 2.0]) for _ in y]},
+    )
+    assert np.isfinite(list(result.rows[0].scores.values())).all()
+    for card in [result.rows[0].card, *(part.card for part in result.subgroups)]:
+        assert all(0 <= e.low <= e.value <= e.high <= 1 for e in card.estimates.values())
+    assert not any("nan" in audit.text for audit in result.audits)

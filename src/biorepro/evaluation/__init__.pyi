@@ -9,8 +9,10 @@ from ._study import Setting as Setting
 from ._study import Study as Study
 from .audits._audit import Audit as Audit
 from .audits._ranking import Feature as Feature
+from .audits._samples import audit_shift as audit_shift
 from .designs._splits import count_set_aside as count_set_aside
 from .designs._splits import fit_design as fit_design
+from .designs._splits import outside_test_set as outside_test_set
 from .designs._units import find_units as find_units
 from .findings._existing_tests import ColumnComparison as ColumnComparison
 from .findings._headline import Headline as Headline
@@ -38,7 +40,6 @@ from .metrics._scores import Scorecard as Scorecard
 from .metrics._scores import score_repeats as score_repeats
 from .novelty._envelope import Envelope as Envelope
 from .trials._fitting import fit_final as fit_final
-from .trials._fold import class_probabilities as class_probabilities
 from .trials._measure import measure as measure
 from .trials._outcome import Outcome as Outcome
 from .trials._outcome import Predictions as Predictions

@@ -1,21 +1,35 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from sklearn.dummy import DummyClassifier
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import Ridge, RidgeClassifier
+from sklearn.metrics import roc_auc_score
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import LinearSVC
 
 from biorepro import methods
+from biorepro.data import Layout
 from biorepro.evaluation import Design, Outcome, Plan, Trials, fit_final
 from biorepro.evaluation.designs._splits import make_folds
-from biorepro.evaluation.metrics._scores import score
-from biorepro.evaluation.trials import _trials
+from biorepro.evaluation.metrics._scores import make_card
+from biorepro.evaluation.metrics._tally import Tally
+from biorepro.evaluation.trials import _fold, _matrices, _measure, _trials
 from biorepro.evaluation.trials._outcome import SYNTHETIC
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*none of the unlabeled rows")
 PLAN = Plan(design=Design("kfold", 5, 1), seed=0, normal="c0")
 METHODS = ["AutoClassifier", "OnePassKNNClassifier", "EnSSLClassifier", "TwoStageClassifier"]
+
+
+def score(scored, units, design, positive):
+    classes = list(map(str, range(scored.proba.shape[1])))
+    card = make_card(Tally.of(scored, units, design), classes, positive)
+    sizes = {"n": card.n, "n_independent": card.n_units}
+    return sizes | {name: estimate.value for name, estimate in card.estimates.items()}
 
 
 def scores_of(data, estimator, plan=PLAN, task="overall"):
@@ -83,7 +97,7 @@ def test_held_out_and_hidden_labels_change_no_model(make_dataset, monkeypatch, n
 def test_one_gram_matrix_gives_the_same_predictions_as_the_rows(make_dataset, monkeypatch):
     data = make_dataset(np.random.default_rng(0).random((60, 40)), [0, 1] * 30)
     (fast,) = Trials(data).run([methods.OnePassKNNClassifier()], PLAN)
-    monkeypatch.setattr(_trials, "MAX_GRAM_ROWS", 0)
+    monkeypatch.setattr(_matrices, "MAX_GRAM_ROWS", 0)
     (slow,) = Trials(data).run([methods.OnePassKNNClassifier()], PLAN)
     assert np.array_equal(fast.tasks["overall"].predicted, slow.tasks["overall"].predicted)
 
@@ -111,10 +125,28 @@ def test_self_labelled_rows_are_checked_against_the_hidden_labels(make_dataset):
 
 
 @pytest.mark.parametrize("design", [Design("loo"), Design("kfold", 7, 2)])
-def test_knowing_only_the_class_shares_gives_an_auc_of_one_half_or_none(make_dataset, design):
+def test_knowing_only_the_class_shares_gives_an_auc_of_one_half(make_dataset, design):
     data = make_dataset(np.arange(45.0)[:, None], [0, 0, 1] * 15)
     found = scores_of(data, DummyClassifier(), replace(PLAN, design=design))
-    assert found.get("auc") == (None if design.kind == "loo" else 0.5)
+    assert found["auc"] == pytest.approx(0.5)
+
+
+def test_leaving_one_out_breaks_no_tie_in_favour_of_the_truth(make_dataset):
+    X = np.random.default_rng(0).normal(size=(60, 2))
+    data, plan = make_dataset(X, np.arange(60) % 2), replace(PLAN, design=Design("loo"))
+    found = scores_of(data, KNeighborsClassifier(1), plan)
+    assert found["auc"] == pytest.approx(found["balanced_accuracy"])
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_a_decision_function_gives_an_auc_and_no_calibration(make_dataset, run, n_classes):
+    y = np.arange(90) % n_classes
+    X, test = np.random.default_rng(0).normal(np.eye(3)[y]), np.arange(90) >= 45
+    (row,) = run(make_dataset(X, y, test=test.tolist()), RidgeClassifier()).rows
+    margins = RidgeClassifier().fit(X[~test], y[~test]).decision_function(X[test])
+    truth = y[test] if n_classes == 2 else np.eye(3)[y[test]]
+    assert row.scores["auc"] == pytest.approx(roc_auc_score(truth, margins))
+    assert "brier" not in row.scores
 
 
 def test_a_failing_method_costs_no_other_and_probabilities_are_optional(make_dataset):
@@ -129,7 +161,7 @@ def test_the_final_model_never_sees_the_test_set(make_dataset):
     data = make_dataset(
         np.arange(6.0)[:, None], [0, 0, 0, 1, 1, -1], test=[False] * 4 + [True, False]
     )
-    model = fit_final(DummyClassifier(), data, np.arange(6), seed=0, normal=None)
+    _, model = fit_final(DummyClassifier(), data, PLAN)
     assert model.class_prior_.tolist() == [0.75, 0.25]
 
 
@@ -140,7 +172,7 @@ def test_smo_gives_the_same_on_shared_dot_products_as_on_rows(make_dataset, monk
     X[:, :2], X[7, 1:3] = 5, 1e12  # constant, constant without one row, and an outlier
     data, plan = make_dataset(X, y), replace(PLAN, labeled_ratio=ratio)
     (fast,) = Trials(data).run([methods.SMOClassifier(calibrate=True)], plan)
-    monkeypatch.setattr(_trials, "MAX_GRAM_ROWS", 0)
+    monkeypatch.setattr(_matrices, "MAX_GRAM_ROWS", 0)
     (slow,) = Trials(data).run([methods.SMOClassifier(calibrate=True)], plan)
     np.testing.assert_allclose(fast.tasks["overall"].proba, slow.tasks["overall"].proba, atol=1e-3)
 
@@ -153,7 +185,7 @@ def test_encoded_rows_give_the_same_as_a_dataframe(make_dataset, monkeypatch, na
     data = make_dataset(X, y, levels={"x1": ["b", "a", "c"]})
     plan = replace(PLAN, design=Design("kfold", 2, 1))
     (fast,) = Trials(data).run([getattr(methods, name)()], plan)
-    monkeypatch.setattr(Trials, "_take", lambda _, rows, __: data.layout.frame(X[rows]))
+    monkeypatch.setattr(_matrices.Matrices, "take", lambda m, rows: m.columns.decode(X[rows]))
     (slow,) = Trials(data).run([getattr(methods, name)()], plan)
     assert fast.to_bytes() == slow.to_bytes()
 
@@ -168,3 +200,31 @@ def test_what_is_no_classifier_fails_by_itself(make_dataset):
     assert isinstance(misspelt, AttributeError)
     assert "no classifier" in str(regressor)
     assert isinstance(done, Outcome)
+
+
+def test_the_cut_offs_target_reaches_a_classifier_inside_a_pipeline(make_dataset):
+    y = np.arange(40) % 2
+    data = make_dataset(np.random.default_rng(0).normal(y[:, None], size=(40, 2)), y)
+    pipeline = make_pipeline(FunctionTransformer(), methods.PanelClassifier())
+    _, model = fit_final(pipeline, data, replace(PLAN, positive="c0", specificity=0.9))
+    assert (model[-1].positive, model[-1].specificity, model[-1].unlabeled) == (0, 0.9, -1)
+
+
+def test_a_step_is_fitted_once_a_fold_and_never_to_held_out_rows(make_dataset, monkeypatch):
+    y, seen = np.arange(40) % 2, []
+    X = np.column_stack([np.arange(40), np.random.default_rng(0).normal(3 * y), np.zeros(40)])
+
+    def fit_step(layout, X):
+        seen.append(set(X[:, 0]))
+        # The whole study's step finds one more peak, in front of the one that tells.
+        kept, axis = ([2, 1], [100.0, 200.0]) if len(X) == 40 else ([1], [200.1])
+        peaks = Layout(features=list(map(str, axis)), axis=axis)
+        return SimpleNamespace(layout=peaks, transform=lambda X: X[:, kept])
+
+    for module in (_fold, _measure):
+        monkeypatch.setattr(module, "fit_step", fit_step)
+    panel, _ = Trials(make_dataset(X, y)).run([methods.PanelClassifier(), DummyClassifier()], PLAN)
+    scored = panel.tasks["overall"]
+    held_out = [set(range(40)) - rows for rows in seen if len(rows) < 40]
+    assert held_out == [set(scored.row[scored.fold == fold]) for fold in range(5)]
+    assert [summary["markers"] for summary in panel.summaries] == [[1]] * 5

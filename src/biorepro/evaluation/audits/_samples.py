@@ -71,8 +71,8 @@ def audit_test_set(dataset: Dataset, units: np.ndarray) -> list[Audit]:
     """Set a fixed test set against the samples that are learnt from, if there are both."""
     if dataset.test is None or all(dataset.test):
         return []
-    held = np.array(dataset.test)
-    return [_overlap(dataset, units, held), *_shift(dataset, units, held)]
+    held, envelope = np.array(dataset.test), Envelope.fit(dataset, units)
+    return [_overlap(dataset, units, held), *audit_shift(envelope, dataset, held)]
 
 
 def _overlap(dataset: Dataset, units: np.ndarray, held: np.ndarray) -> Audit:
@@ -88,9 +88,9 @@ def _overlap(dataset: Dataset, units: np.ndarray, held: np.ndarray) -> Audit:
     return Audit("Test set", True, text)
 
 
-def _shift(dataset: Dataset, units: np.ndarray, held: np.ndarray) -> list[Audit]:
-    envelope, X = Envelope.fit(dataset, units), dataset.X[held]
-    advice = "Check their units and source."
+def audit_shift(envelope: Envelope, dataset: Dataset, held: np.ndarray) -> list[Audit]:
+    """Check whether the samples that `held` marks lie outside a model's training data."""
+    X, advice = dataset.X[held], "Check their units and source."
     if whole := envelope.shift(X, dataset.layout):
         text = f"In the {len(X):,} test samples, {whole}. {advice}"
         return [Audit("Shift", True, text)]

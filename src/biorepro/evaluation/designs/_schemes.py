@@ -18,9 +18,9 @@ class Scheme:
     name: str
     interval_words = ""  # names the interval that `fold_error` gives
     pools_folds = False  # a fold is too small to rank samples within it
-    # The variance of a score over that on a test set of the same size. Folds train on each
-    # other's test samples, so their errors go together.
-    inflation = 1.0
+    # Folds train on each other's test samples, so their errors go together. On noise, that adds
+    # this multiple of a test set's variance to an AUC's. The values come from simulation.
+    overlap = 0.0
 
     def __init__(self, design: Design) -> None:
         self.design = design
@@ -94,7 +94,7 @@ class KFold(CrossValidation):
     """Repeated k-fold cross-validation, with units stratified by class."""
 
     interval_words = "the Nadeau–Bengio corrected t-interval"
-    inflation = 1.0
+    overlap = 1.25
 
     def __init__(self, design: Design) -> None:
         super().__init__(design)
@@ -119,7 +119,7 @@ class LeaveOneOut(CrossValidation):
 
     name = "leave-one-out cross-validation"
     pools_folds = True
-    inflation = 1.0
+    overlap = 2.0
 
     def fit(self, dataset: Dataset, units: np.ndarray) -> Design:
         self.smallest_class(dataset, units)

@@ -74,4 +74,4 @@ def trace_panel(rows: list[Row]) -> PanelCurve | None:
         areas = class_areas(Tally.of(scored, row.units, row.design), equal_folds=True)
         if areas and len(scored.row) == complete:
             curve[size] = Area.mean(list(areas.values())).estimate
-    return PanelCurve(row, curve, row.choices.get("features", {}))
+    return PanelCurve(row, curve, row.choices.get("markers", {}))

@@ -12,6 +12,7 @@ from biorepro.evaluation.metrics._intervals import Z
 from biorepro.evaluation.metrics._tally import Tally, sum_by
 
 CANDIDATES = np.linspace(0, 1, 2001)  # the true AUCs that a score interval tries
+CLEAR_SIGNAL = 5  # standard errors above chance, at which overlap adds half as much as on noise
 
 
 @dataclass(frozen=True)
@@ -39,22 +40,31 @@ class Area:
 
         DeLong's alone shrinks to nothing as the AUC nears 1, however few the patients.
         """
-        half = Z * _error(self.pull, self.tally)
-        variance = _typical_variance(CANDIDATES, self.sizes) * self.tally.scheme.inflation
-        possible = np.append(
-            CANDIDATES[(CANDIDATES - self.value) ** 2 <= Z**2 * variance], self.value
-        )
-        delong = self.value - half, self.value + half
-        return Estimate.spanning(self.value, delong, (possible.min(), possible.max()))
+        half = Z * self._error(self.pull) * np.sqrt(self._inflation)
+        variance = _typical_variance(CANDIDATES, self.sizes) * self._inflation
+        possible = CANDIDATES[np.abs(CANDIDATES - self.value) <= Z * np.sqrt(variance)]
+        newcombe = possible.min(initial=self.value), possible.max(initial=self.value)
+        return Estimate.spanning(self.value, (self.value - half, self.value + half), newcombe)
 
     def gain_over(self, other: Self) -> tuple[Estimate, float]:
         """Give the difference from an AUC on the same predictions, and its p-value."""
-        gain = self.value - other.value
+        gain, inflation = self.value - other.value, max(self._inflation, other._inflation)
+        error = self._error(self.pull - other.pull) * float(np.sqrt(inflation))
         # Two rankings that happen to agree on every pair may still differ on the next patient.
-        least = 1 / (Z * min(min(size) for size in self.sizes))
-        error = max(_error(self.pull - other.pull, self.tally), least / 2)
-        estimate = Estimate(gain, max(-1.0, gain - Z * error), min(1.0, gain + Z * error))
-        return estimate, 2 * float(ndtr(-abs(gain) / error))
+        one_patient = 1 / float(np.min(self.sizes))
+        half = max(Z * error, one_patient)
+        estimate = Estimate(gain, max(-1.0, gain - half), min(1.0, gain + half))
+        return estimate, 2 * float(ndtr(-Z * abs(gain) / half))
+
+    def _error(self, pull: np.ndarray) -> float:
+        return float(np.linalg.norm(sum_by(self.tally.unit, pull)))
+
+    @property
+    def _inflation(self) -> float:
+        """Allow for overlapping training sets, which matter as far as a model is made of noise."""
+        chance_error = np.sqrt(_typical_variance(np.array(0.5), self.sizes))
+        signal = max(self.value - 0.5, 0) / float(chance_error)
+        return 1 + self.tally.scheme.overlap / (1 + (signal / CLEAR_SIGNAL) ** 2)
 
 
 def class_area(tally: Tally, label: int, *, equal_folds: bool = False) -> Area | None:
@@ -113,10 +123,6 @@ def _pairs_in_order(
     controls_below, controls_above = below_and_above(~sick)
     cases_below, cases_above = below_and_above(sick)
     return np.where(sick, controls_below, cases_above), np.where(sick, controls_above, cases_below)
-
-
-def _error(pull: np.ndarray, tally: Tally) -> float:
-    return float(np.linalg.norm(sum_by(tally.unit, pull)) * np.sqrt(tally.scheme.inflation))
 
 
 def _typical_variance(auc: np.ndarray, sizes: list[tuple[float, float]]) -> np.ndarray:

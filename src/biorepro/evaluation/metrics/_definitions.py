@@ -36,8 +36,10 @@ class Metric:
     percent: bool = True
 
     def format(self, value: float) -> str:
-        """Print a value."""
-        return f"{value:.1%}" if self.percent else f"{value:.3f}"
+        """Print a value. A share with any miss is not rounded up to 100%."""
+        if not self.percent:
+            return f"{value:z.3f}"
+        return f"{min(value, 0.999) if round(value, 9) < 1 else value:z.1%}"
 
     def describe(self, estimate: Estimate) -> str:
         """Print a value with its interval."""
