@@ -69,4 +69,4 @@ def test_a_class_with_more_gaps_throughout_is_flagged(make_dataset):
     rng, y = np.random.default_rng(0), np.arange(30) % 2
     X = rng.normal(size=(30, 400))
     X[rng.random(X.shape) < 0.1 + 0.1 * y[:, None]] = np.nan
-    assert "as a whole (10% of c0, 20% of c1)" in audit(make_dataset(X, y), "Gaps").text
+    assert "more of their values (10% of c0, 19% of c1)" in audit(make_dataset(X, y), "Gaps").text

@@ -38,7 +38,7 @@ def scores_of(data, estimator, plan=PLAN, task="overall"):
     return score(outcome.tasks[task], trials.units, outcome.design, positive=1)
 
 
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", [pytest.param(METHODS[0], marks=pytest.mark.slow), *METHODS[1:]])
 def test_patients_with_near_identical_rows_and_random_labels_score_at_chance(make_dataset, name):
     strict, flawed = [], []
     for seed in range(10):
@@ -55,6 +55,7 @@ def test_patients_with_near_identical_rows_and_random_labels_score_at_chance(mak
     assert np.mean(flawed) > 0.75  # so the first check could have failed
 
 
+@pytest.mark.slow
 def test_auto_scores_at_chance_on_wide_noise(make_dataset):
     noise = [np.random.default_rng(seed).normal(size=(100, 5000)) for seed in range(5)]
     scores = [scores_of(make_dataset(X, [0, 1] * 50), methods.AutoClassifier()) for X in noise]

@@ -59,13 +59,12 @@ def audit_gaps(dataset: Dataset, units: np.ndarray) -> list[Audit]:
     features = dataset.layout.features
     worst = [j for j in np.argsort(p_values[:-1], kind="stable") if linked[j]]
     if worst:
-        found = _listed([f'"{features[columns[j]]}" ({by_class(shares[:, j])})' for j in worst])
+        named = _listed([f'"{features[columns[j]]}" ({by_class(shares[:, j])})' for j in worst])
+        found, advice = f"Gaps go with the class in {named}", "rerun them with --drop"
     else:
-        found = f"the values as a whole ({by_class(patients @ gaps.mean(axis=1) / sizes[:, 0])})"
-    text = (
-        f"Gaps go with the class in {found}. The methods auto and panel take no hint from a gap, "
-        "but others can: leave such columns out with --drop before you quote those."
-    )
+        overall = by_class(patients @ gaps.mean(axis=1) / sizes[:, 0])
+        found, advice = f"Some classes lack more of their values ({overall})", "do not quote them"
+    text = f"{found}. Auto and panel take no hint from a gap. Other methods can, so {advice}."
     return [Audit("Gaps", True, text)]
 
 
