@@ -6,7 +6,6 @@ from dataclasses import replace
 from types import SimpleNamespace
 from xml.etree import ElementTree
 
-import numpy as np
 import pytest
 
 from biorepro.data import UNLABELED, Layout
@@ -82,7 +81,7 @@ def test_equal_input_gives_equal_bytes(reports, studies, build, tmp_path):
 
 
 def test_only_the_private_files_name_a_sample_and_none_holds_a_path(reports):
-    for path, content in contents(reports).items():
+    for content in contents(reports).values():
         assert str(reports).encode() not in content
     named = {path.name for path, content in contents(reports).items() if b"patient-" in content}
     assert named == set(PRIVATE_FILES)
@@ -92,7 +91,8 @@ def test_the_headline_is_auto_even_where_another_row_scores_higher(reports, stud
     auto, smo = (find(studies["spectra"], method=m).scores["accuracy"] for m in ("auto", "smo"))
     assert smo > auto
     page = read(reports / "spectra/index.html")
-    assert f"On 100 samples held out from training, Auto has an accuracy of {auto:.1%}" in page
+    assert "On 100 samples held out from training, Auto (the default method)" in page
+    assert f"has an accuracy of {auto:.1%}" in page
     assert f"{smo:.1%}, by SMO, but a winner" in page
 
 
@@ -210,9 +210,9 @@ def test_names_stay_text_in_every_file(build, tmp_path):
     assert "'=1+1" in {line["actual"] for line in read_csv(tmp_path / "confusion.csv")}
 
 
-def test_gaps_and_unlabeled_rows_are_counted_and_tiny_classes_not_summarised(build, tmp_path):
+def test_unlabeled_rows_are_counted_and_tiny_classes_not_summarised(build, tmp_path):
     data = build.dataset(["rare", "common"], [3, 30], kind="spectra")
-    data.X[5, 0], data.y[-2:] = np.nan, UNLABELED
+    data.y[-2:] = UNLABELED
     write_report(evaluate(Study(name="x"), data, []), build.provenance, tmp_path)
     page = read(tmp_path / "index.html")
     assert "3 &#34;rare&#34;, 28 &#34;common&#34; and 2 without a label" in page

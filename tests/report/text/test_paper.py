@@ -8,6 +8,8 @@ from biorepro.report.tables._scores import methods_table, published_table
 from biorepro.report.text._overview import Overview
 from biorepro.report.text._paper import judge_paper
 
+FAILED = "Not reproduced: 0 of 1 claim held."
+
 
 def with_published(evaluation, accuracy):
     published = Published("one_pass_knn", accuracy)
@@ -18,9 +20,10 @@ def with_published(evaluation, accuracy):
 @pytest.mark.parametrize(
     ("score", "offset", "reading", "verdict"),
     [
-        ("accuracy", -0.01, "reached", "Reproduced: 1 of 1 claim holds."),
-        ("accuracy", 0.01, "within our interval", "Reproduced: 1 of 1 claim holds."),
-        ("accuracy_high", 0.001, "not reached", "Not reproduced: none of 1 claim holds."),
+        ("accuracy", -0.01, "reached", "Reproduced: 1 of 1 claim held."),
+        ("accuracy", 0.009, "nearly reached", "Reproduced: 1 of 1 claim held."),
+        ("accuracy", 0.02, "not reached, though it lies within our 95% interval", FAILED),
+        ("accuracy_high", 0.001, "not reached", FAILED),
     ],
 )
 def test_the_published_accuracy_is_the_first_claim(studies, score, offset, reading, verdict):
@@ -38,7 +41,7 @@ def test_a_claim_for_every_case_that_fails_in_some_does_not_hold(studies):
         Verdict("B is best", "paper", 1, 1),
     ]
     paper = judge_paper(Overview(replace(studies["cells"], verdicts=verdicts)))
-    assert paper.verdict == "Partly reproduced: 1 of 2 claims holds."
+    assert paper.verdict == "Partly reproduced: 1 of 2 claims held."
     assert paper.claims.grid[1:] == [
         ["A is best", "Does not hold (fails in 10 of 16 cases)", "Holds (in all 16 cases)"],
         ["B is best", "Holds", ""],

@@ -30,7 +30,10 @@ def test_long_names_do_not_widen_the_table(studies):
 
 
 def test_the_summary_says_when_nothing_finished(studies):
-    assert summary_text(replace(studies["sweep"], rows=[], headline=None)) == "sweep: no setting finished."
+    assert (
+        summary_text(replace(studies["sweep"], rows=[], headline=None))
+        == "sweep: no setting finished."
+    )
 
 
 def test_the_terminal_and_a_notebook_name_the_missed_class_and_the_warnings(studies):

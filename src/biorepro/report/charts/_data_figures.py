@@ -4,38 +4,15 @@ import numpy as np
 
 from biorepro.evaluation import Row
 from biorepro.report.charts._axes import Axis
-from biorepro.report.charts._charts import COLOURS, Curve, line_chart, row_chart
+from biorepro.report.charts._charts import COLOURS, row_chart
 from biorepro.report.charts._headings import MAX_ROWS, Drawn, file_name, heading, showing
 from biorepro.report.tables._cohort import MIN_SUMMARISED, two_values
 from biorepro.report.text._overview import Overview
 from biorepro.report.text._wording import number
 
 N_MARKERS = 6
-N_SPECTRUM_BINS = 450
 MAX_SELECTED = 15
 QUANTILES = [0.1, 0.25, 0.5, 0.75, 0.9]
-
-
-def mean_spectra(view: Overview) -> Drawn:
-    """Each class's mean spectrum, thinned so that every peak and trough stays."""
-    data = view.dataset
-    if data.kind != "spectra" and data.layout.axis is None:
-        return
-    positions = np.array(data.layout.axis or range(1, data.X.shape[1] + 1))
-    curves = []
-    for label, name in list(enumerate(data.classes))[: len(COLOURS)]:
-        inside = (data.y == label)[:, None] & np.isfinite(data.X)
-        known = np.flatnonzero((sizes := inside.sum(axis=0)) >= MIN_SUMMARISED)
-        if len(known):
-            known = known[np.argsort(positions[known], kind="stable")]
-            mean = data.X.sum(axis=0, where=inside)[known] / sizes[known]
-            kept = _extremes(mean)
-            curves.append(Curve(name, np.c_[positions[known][kept], mean[kept]].tolist()))
-    if curves:
-        x = Axis.around("m/z" if data.layout.axis else "Feature", positions)
-        y = Axis.around("Mean intensity", (point[1] for curve in curves for point in curve.points))
-        head = heading(view, "Mean spectrum of each class", showing(curves, data.classes))
-        yield "", line_chart(head, curves, x, y, markers=False, dense=True)
 
 
 def markers(view: Overview) -> Drawn:
@@ -91,9 +68,3 @@ def _shares_chart(view: Overview, row: Row, shares: dict[str, float]) -> str:
     title = f"Features selected by {view.label(row)}"
     head = heading(view, title, view.case(row), showing(rows, shares))
     return row_chart("bars", head, rows, Axis.around("Training sets", [0, 1], share=True))
-
-
-def _extremes(values: np.ndarray) -> np.ndarray:
-    """Give the positions of the lowest and the highest value in each of some even bins."""
-    bins = np.array_split(np.arange(len(values)), min(N_SPECTRUM_BINS, len(values)))
-    return np.unique([part[pick(values[part])] for part in bins for pick in (np.argmin, np.argmax)])

@@ -9,6 +9,7 @@ from itertools import islice
 from biorepro.report.charts import _data_figures as data
 from biorepro.report.charts import _model_figures as models
 from biorepro.report.charts import _score_figures as scores
+from biorepro.report.charts._spectra import spectra_figures
 from biorepro.report.text._overview import Overview
 
 MAX_PER_SECTION = 12
@@ -27,7 +28,7 @@ SECTIONS: dict[str, Callable[[Overview], Iterator[tuple[str, str]]]] = {
     "panel": models.panel_curve,
     "markers_chosen": data.panel_markers,
     "importance": models.importances,
-    "spectra": data.mean_spectra,
+    "spectra": spectra_figures,
     "marker": data.markers,
     "selected": data.selections,
 }

@@ -10,7 +10,6 @@ from biorepro.report.text._wording import sentence_case
 Drawn = Iterator[tuple[str, str]]  # pairs of a name and an SVG document
 
 MAX_ROWS = 30
-MAX_CURVES = 6
 WITH_INTERVALS = "With 95% intervals."
 
 

@@ -6,9 +6,15 @@ import numpy as np
 
 from biorepro.evaluation import ROC_GRID, Row, calibration_curve, roc_curve, wilson_interval
 from biorepro.report.charts._axes import Axis
-from biorepro.report.charts._charts import MAX_CLASSES, Curve, line_chart, matrix_chart, row_chart
+from biorepro.report.charts._charts import (
+    COLOURS,
+    MAX_CLASSES,
+    Curve,
+    line_chart,
+    matrix_chart,
+    row_chart,
+)
 from biorepro.report.charts._headings import (
-    MAX_CURVES,
     MAX_ROWS,
     WITH_INTERVALS,
     Drawn,
@@ -19,7 +25,7 @@ from biorepro.report.charts._headings import (
 )
 from biorepro.report.tables._table import Cell
 from biorepro.report.text._overview import Overview
-from biorepro.report.text._wording import count_unit, percent
+from biorepro.report.text._wording import count_unit, counting, percent
 
 MAX_IMPORTANCES = 12
 
@@ -30,7 +36,7 @@ def confusions(view: Overview) -> Drawn:
         if len(row.classes) <= MAX_CLASSES:
             title = f"True and predicted classes: {view.label(row)}"
             note = f"{count_unit(row)}, and shares of each true class"
-            head = heading(view, title, view.case(row), note)
+            head = heading(view, title, view.case(row), note, _pooled(row))
             yield file_name(row), matrix_chart(head, row.classes, row.confusion)
 
 
@@ -40,7 +46,8 @@ def roc_curves(view: Overview) -> Drawn:
     for row in view.examined:
         labels = _roc_classes(row)
         found = {
-            row.classes[c]: roc_curve(row.predictions, row.design, c) for c in labels[:MAX_CURVES]
+            row.classes[c]: roc_curve(row.predictions, row.design, c)
+            for c in labels[: len(COLOURS)]
         }
         curves = [
             Curve(name, [(0, 0), *zip(ROC_GRID, curve, strict=True)])
@@ -51,7 +58,9 @@ def roc_curves(view: Overview) -> Drawn:
             notes = [f"AUC {Cell.of('auc', auc)}"]
             if len(row.classes) > 2:
                 notes = [f"Each class against the rest, mean {notes[0]}", showing(curves, labels)]
-            head = heading(view, f"ROC curve: {view.label(row)}", view.case(row), *notes)
+            head = heading(
+                view, f"ROC curve: {view.label(row)}", view.case(row), *notes, _pooled(row)
+            )
             guide = Curve("Chance", [(0, 0), (1, 1)])
             yield file_name(row), line_chart(head, curves, x, y, markers=False, guide=guide)
 
@@ -81,13 +90,12 @@ def decision_curve(view: Overview) -> Drawn:
     # A loss is of no interest beyond being one, and that of acting on everyone has no bound.
     y = Axis.around("Net benefit", [-curve.prevalence / 10, curve.prevalence])
     floor = y.ticks[0][0]
-    curves = [
-        Curve(name, np.c_[curve.thresholds, np.maximum(benefit, floor)].tolist())
-        for name, benefit in [
-            (view.label(view.headline), curve.model),
-            ("Everyone", curve.treat_all),
-        ]
-    ]
+    model, everyone = (
+        np.c_[curve.thresholds, np.maximum(benefit, floor)].tolist()
+        for benefit in (curve.model, curve.treat_all)
+    )
+    n_visible = np.count_nonzero(curve.treat_all > floor) + 1
+    curves = [Curve(view.label(view.headline), model), Curve("Everyone", everyone[:n_visible])]
     x = Axis.around("Risk at which one would act", [0, *curve.thresholds], share=True)
     guide = Curve("No one", [(0, 0), (curve.thresholds[-1], 0)])
     note = f'For "{curve.positive}" at a prevalence of {percent(curve.prevalence)}'
@@ -142,6 +150,11 @@ def subgroups(view: Overview) -> Drawn:
             head = heading(view, title, WITH_INTERVALS, showing(rows[:MAX_ROWS], rows))
             x = Axis.around("AUC", [0.5, 1, *values])
             yield name, row_chart("intervals", head, rows[:MAX_ROWS], x)
+
+
+def _pooled(row: Row) -> str:
+    """Warn that a figure's numbers are not counted as the row's leading scores are."""
+    return f"By sample, and not {counting(row)}" if counting(row) else ""
 
 
 def _roc_classes(row: Row) -> Sequence[int]:

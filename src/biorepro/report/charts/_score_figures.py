@@ -9,7 +9,6 @@ from biorepro.evaluation import Row, score_repeats
 from biorepro.report.charts._axes import Axis
 from biorepro.report.charts._charts import COLOURS, Curve, Heading, line_chart, row_chart
 from biorepro.report.charts._headings import (
-    MAX_CURVES,
     MAX_ROWS,
     WITH_INTERVALS,
     Drawn,
@@ -23,6 +22,7 @@ from biorepro.report.tables._table import title
 from biorepro.report.text._overview import Overview, grouped
 from biorepro.report.text._wording import case_name, joined, protocol_name
 
+MAX_CURVES = 6
 MIN_REPEATS = 10  # fewer show no spread
 SERIES = {"published": COLOURS.index("#222222"), "paper": 1, "strict": 0}
 

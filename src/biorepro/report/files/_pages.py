@@ -56,7 +56,7 @@ def _sections(content: Content) -> dict[str, Any]:
     if (row := view.headline) is None:
         return values
     return values | {
-        "glance": _scores.classes_table(view, row, ("sensitivity", "ppv")),
+        "glance": _scores.glance_table(view, row),
         "classes": _scores.classes_table(view, row),
         "results": [
             (panel, _scores.methods_table(view, panel, 2 * MAX_ROWS // len(panels)))

@@ -5,6 +5,7 @@ from typing import Any
 
 from biorepro.evaluation import Estimate, Evaluation, Row
 from biorepro.report.files._csv import rounded
+from biorepro.report.tables._scores import CLASS_SCORES
 
 Records = list[dict[str, Any]]
 
@@ -14,7 +15,6 @@ def _with_intervals(*names: str) -> list[str]:
 
 
 PUBLISHED = ("accuracy", "sensitivity", "specificity", "mcc")
-CLASS_SCORES = ("sensitivity", "specificity", "ppv", "npv", "auc")
 SETTING = ["study", "protocol", "method", "base", "labeled_ratio", "threshold", "task"]
 RESULT_COLUMNS = [
     *SETTING,

@@ -8,6 +8,7 @@ from biorepro._files import write_whole
 from biorepro.evaluation import Evaluation
 from biorepro.report._content import Content
 from biorepro.report._provenance import Provenance
+from biorepro.report.charts._spectra import PEAK_COLUMNS, peaks_table
 from biorepro.report.files import _results, _samples, _summaries
 from biorepro.report.files._csv import csv_bytes, csv_text, rounded
 from biorepro.report.files._pages import report_pages
@@ -44,7 +45,7 @@ def _spreadsheets(evaluation: Evaluation) -> dict[str, bytes]:
         "subgroups.csv": (_results.subgroups_table, _results.SUBGROUP_COLUMNS),
         "comparisons.csv": (_results.comparisons_table, _results.COMPARISON_COLUMNS),
         "features.csv": (_results.features_table, _results.FEATURE_COLUMNS),
-        "peaks.csv": (lambda evaluation: [], []),
+        "peaks.csv": (peaks_table, PEAK_COLUMNS),
         "heldout.csv": (_samples.heldout_table, _samples.HELDOUT_COLUMNS),
         "quality.csv": (_samples.quality_table, ["sample"]),
     }

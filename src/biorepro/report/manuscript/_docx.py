@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -21,6 +22,9 @@ from biorepro.report._templates import CONTROL
 TEXT_WIDTH = 6.5  # inches, which fits both A4 and US Letter
 PIXELS_PER_INCH = 110  # of the SVG on paper, where its 12 px lettering is then about 8 pt
 DOTS_PER_INCH = 600
+TABLE_POINTS = 8
+CELL_PADDING = 4  # in letters
+INTERVAL = re.compile(r"\(\S+ to \S+\)$")
 # Any machine can letter the figures with this font, also one that has none installed.
 SPARE_FONT = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
 
@@ -73,7 +77,8 @@ def _blank_document(title: str) -> Document:
     about.author, about.comments, about.title = "", "", title[:255]  # Word's limit
     page = document.sections[0]
     page.left_margin = page.right_margin = Inches(1)
-    document.styles["Normal"].font.name = "Calibri"
+    document.styles["Normal"].font.name, document.styles["Normal"].font.size = "Arial", Pt(10.5)
+    document.styles["macro"].paragraph_format.space_after = 0
     for name in ("Title", "Heading 1", "Heading 2", "Caption"):
         document.styles[name].font.color.rgb = RGBColor(0, 0, 0)
     document.styles["Caption"].font.bold = False
@@ -90,7 +95,8 @@ def _add_caption(document: Document, label: str, text: str) -> Any:
 
 def _add_table(document: Document, block: dict[str, Any]) -> None:
     _add_caption(document, block["label"], block["caption"]).paragraph_format.keep_with_next = True
-    grid = block["table"]
+    # Where a cell needs two lines, it breaks before its interval and not inside it.
+    grid = [[INTERVAL.sub(_unbroken, text) for text in texts] for texts in block["table"]]
     widths = _column_widths(grid)
     table = document.add_table(0, len(widths), "Table Grid")
     table.autofit = False
@@ -106,13 +112,20 @@ def _add_table(document: Document, block: dict[str, Any]) -> None:
             paragraph = cell.paragraphs[0]
             paragraph.paragraph_format.keep_with_next = texts is grid[0]
             run = paragraph.add_run(_text(text))
-            run.font.size, run.bold = Pt(9), texts is grid[0]
-    document.add_paragraph().add_run(_text(block["note"])).font.size = Pt(9)
+            run.font.size, run.bold = Pt(TABLE_POINTS), texts is grid[0]
+    document.add_paragraph().add_run(_text(block["note"])).font.size = Pt(TABLE_POINTS)
+
+
+def _unbroken(match: re.Match[str]) -> str:
+    return match[0].replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def _column_widths(grid: list[list[str]]) -> list[float]:
-    """Share out the page. Long texts get more of it, though less than in proportion."""
-    needs = [max(map(len, column)) ** 0.6 + 1 for column in zip(*grid, strict=True)]
+    """Share out the page by each column's longest word, with some more for long texts."""
+    needs = []
+    for column in zip(*grid, strict=True):
+        longest_word = max(len(word) for text in column for word in text.split(" "))
+        needs.append(CELL_PADDING + longest_word + max(map(len, column)) / 4)
     return [TEXT_WIDTH * need / sum(needs) for need in needs]
 
 

@@ -14,6 +14,7 @@ from biorepro.report.text._answer import calibration, rivals
 from biorepro.report.text._wording import listed, paragraph
 
 MAX_METHODS = 30
+MAX_NOTES = 20
 INTERVALS = "Brackets hold 95% intervals."
 PREFACE = (
     "This draft holds what the analysis itself can say. The last table lists what only its author "
@@ -41,8 +42,7 @@ class Draft:
         """Add the tables and figures that are not empty, after a sentence that points to them."""
         blocks = [self._block(i, note) for i in items if isinstance(i, Figure) or i.lines]
         if blocks:
-            verb = "shows" if len(blocks) == 1 else "show"
-            self.text(f"{listed(block['label'] for block in blocks)} {verb} {subject}.")
+            self.text(f"For {subject}, see {listed(block['label'] for block in blocks)}.")
             self.blocks += blocks
 
     def _block(self, item: Table | Figure, note: str) -> dict[str, Any]:
@@ -64,6 +64,9 @@ def outline(content: Content) -> dict[str, Any]:
         for heading, text in content.methods.items():
             draft.heading(heading)
             draft.text(text)
+            if heading == "Data":
+                for note in view.dataset.notes[:MAX_NOTES]:
+                    draft.text(str(note), style="List Bullet")
         draft.heading("Results", 1)
         _add_results(draft, content, row)
         draft.heading("Limitations", 1)
@@ -71,7 +74,7 @@ def outline(content: Content) -> dict[str, Any]:
             draft.text(limitation, style="List Bullet")
         draft.heading("Reporting checklist", 1)
         subject = (
-            "this draft against the TRIPOD+AI checklist (Collins et al., BMJ 2024;385:e078378)"
+            "this draft set against the TRIPOD+AI checklist (Collins et al., BMJ 2024;385:e078378)"
         )
         draft.show(subject, *tripod_tables(view))
     return {"title": view.title, "blocks": draft.blocks}
@@ -96,17 +99,18 @@ def _add_results(draft: Draft, content: Content, row: Row) -> None:
     draft.text(answer.versus)
     draft.show("the comparison with the existing test", content.versus, note=INTERVALS)
     draft.text(calibration(row))
-    draft.show("how far the probabilities serve", *figures["calibration"][:1], *figures["decision"])
+    draft.show("calibration and clinical use", *figures["calibration"][:1], *figures["decision"])
 
     if content.subgroups:
         draft.heading("Subgroups")
         draft.show("the scores in parts of the cohort", *content.subgroups, note=INTERVALS)
     if explained := figures["importance"] + figures["panel"] + figures["markers_chosen"]:
         draft.heading("Features")
-        draft.show("the features' part in the result", *explained)
+        draft.show("what each feature contributed", *explained)
     if formula := content.provenance.formula:
         draft.text("Fitted on all samples, the panel's formula is:")
-        draft.text(formula.strip(), style="macro")
+        for line in formula.splitlines():
+            draft.text(line, style="macro")
 
 
 def _limitations(content: Content) -> Iterator[str]:

@@ -36,7 +36,7 @@ ITEMS = [
     ("20b", "The cohort's characteristics and gaps", "Samples"),
     ("20c", "A comparison of the cohort with the one that the model was trained on", ""),
     ("21", "The number of samples and cases in each analysis", "Samples"),
-    ("22", "The full model, so that others can apply it (`biorepro export` writes it)", ""),
+    ("22", "The full model, so that others can apply it (biorepro export writes it)", ""),
     ("23a", "Performance, with intervals", "Performance"),
     ("23b", "How performance varies between sites or batches", "Subgroups"),
     ("24", "The results of any updating", ""),

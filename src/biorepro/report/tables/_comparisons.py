@@ -18,7 +18,7 @@ from biorepro.report.text._wording import (
 MAX_TABLES = 16
 MAX_ROWS = 200
 FAMILIES = {
-    "main": ("Is one method better?", "Each is compared with one other on the same samples."),
+    "main": ("Is one method better?", "Each is set against the same method, on the same samples."),
     "labeled_only": (
         "Did unlabeled data help?",
         "Each self-labelled method is compared with its base learner, trained on the labeled "
@@ -38,7 +38,7 @@ class Family:
 
 def comparison_families(view: Overview) -> list[Family]:
     """Group the paired tests by their question, and then by case, with the strict ones first."""
-    shown = set(filter(view.in_table, view.distinct))
+    shown = {row for row in view.distinct if view.in_table(row) and row.task in view.tasks}
     every = [test for test in view.evaluation.comparisons if test.row in shown]
     every.sort(key=lambda test: (*_case(test), -round(test.gain, 9)))
     families = []

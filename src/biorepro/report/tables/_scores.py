@@ -1,29 +1,33 @@
 """Tables of how well the methods did: overall, in each class, and in parts of the cohort."""
 
-from biorepro.evaluation import METRICS, Estimate, Row, Scorecard, Subgroup
+from biorepro.evaluation import METRICS, ClassScore, Estimate, Row, Scorecard, Subgroup
 from biorepro.report.tables._table import Cell, Line, Table, score_cells, title
 from biorepro.report.text._overview import Entry, Overview, Panel
 from biorepro.report.text._wording import (
+    COUNTINGS,
+    WITHIN_BATCH,
     case_name,
+    counting,
     joined,
     listed,
     p_value,
     paragraph,
     percent,
     protocol_name,
+    sentence_case,
 )
 
 MAX_CLASS_COLUMNS = 4
 MAX_SUBGROUPS = 60
 CLASS_SCORES = ("sensitivity", "specificity", "ppv", "npv", "auc")
-INTERVALS = "Each score has its 95% interval."
+N_AT_A_GLANCE = 4
 
 
 def methods_table(view: Overview, panel: Panel, limit: int) -> Table:
     """Give the scores of a panel's methods, with any published accuracy beside its replica."""
     entries = panel.top(limit)
     lines = [Line(entry.label, _entry_cells(entry, panel), entry.leading) for entry in entries]
-    notes = []
+    notes = [_counted(entries[0].row)]
     if panel.protocols != ["strict"]:
         notes.append(f"Each protocol's column gives the {METRICS[entries[0].row.metric].title}.")
         if "strict" in panel.protocols:
@@ -54,40 +58,41 @@ def published_table(view: Overview) -> Table:
     return Table("The paper's other scores", "Score", lines, note)
 
 
-def classes_table(view: Overview, row: Row, metrics: tuple[str, ...] = CLASS_SCORES) -> Table:
+def classes_table(view: Overview, row: Row) -> Table:
     """Score each class against all the others."""
-    lines = [
-        Line(
-            score.name,
-            _sizes(view, score.n, score.n_units)
-            | score_cells({metric: getattr(score, metric) for metric in metrics}),
-        )
-        for score in row.card.classes
-    ]
+    lines = [_class_line(view, score, CLASS_SCORES) for score in row.card.classes]
     given = view.study.prevalence
     prevalence = f"a prevalence of {percent(given)}" if given else "the classes' shares here"
-    note = f"Predictive values refer to {prevalence}."
+    note = paragraph([_counted(row), f"Predictive values refer to {prevalence}."])
     return Table(f"Performance of {view.label(row)} in each class", "Class", lines, note)
 
 
+def glance_table(view: Overview, row: Row) -> Table:
+    """Give the two scores that a clinician asks for, of every class or of the weakest few."""
+    shares = {score: score.sensitivity.value for score in row.card.classes if score.sensitivity}
+    weakest = sorted(shares, key=shares.__getitem__)[:N_AT_A_GLANCE]
+    lines = [_class_line(view, score, ("sensitivity", "ppv")) for score in weakest]
+    notes = []
+    if len(weakest) < len(shares):
+        notes.append(f"These are the weakest {len(weakest)} of {len(shares)} classes.")
+    if view.study.prevalence:
+        notes.append(f"Predictive values are for a prevalence of {percent(view.study.prevalence)}.")
+    return Table("", "Class", lines, paragraph(notes))
+
+
 def countings_table(view: Overview, row: Row) -> Table:
-    """Give the headline method's balanced accuracy in each way that it can be counted."""
-    ways = {
-        "balanced_accuracy": "By sample, over the whole cohort",
-        "balanced_accuracy_by_patient": f"With each {view.unit} counted once",
-        "balanced_accuracy_within_batch": "Within batches",
-    }
-    lines = [
-        Line(way, {title("balanced_accuracy"): _cell(row, metric)}, leading=metric == row.metric)
-        for metric, way in ways.items()
-        if metric in row.scores
-        and (metric != "balanced_accuracy_by_patient" or view.has_groups or metric == row.metric)
-    ]
+    """Give the headline method's scores in each way that they were counted."""
+    pooled = not counting(row)
+    lines = [Line("By sample, over the whole cohort", _summary_cells(row.by_sample), pooled)]
+    for metric, way in COUNTINGS.items():
+        if metric == row.metric:
+            lines.append(Line(sentence_case(way), _summary_cells(row.card), leading=True))
+        elif metric in row.scores and (metric == WITHIN_BATCH or view.has_groups):
+            lines.append(Line(sentence_case(way), {title("balanced_accuracy"): _cell(row, metric)}))
     if without := view.evaluation.without:
-        scores = {key: without.card.estimates.get(key) for key in ("balanced_accuracy", "auc")}
-        lines[0].cells.update(score_cells({"auc": row.by_sample.estimates.get("auc")}))
-        lines.append(Line(f"Without {listed(without.features, 5)}", score_cells(scores)))
-    caption = f"The score of {view.label(row)}, taken in other ways"
+        name = joined(f"Without {listed(without.features, 5)}", counting(row))
+        lines.append(Line(name, _summary_cells(without.card)))
+    caption = f"The scores of {view.label(row)}, taken in other ways"
     return Table(caption, "Scored", lines if len(lines) > 1 else [])
 
 
@@ -169,5 +174,19 @@ def _subgroup_line(view: Overview, group: Subgroup) -> Line:
     name = f"{group.column} = {group.level}"
     if group.against_controls:
         name += ", against all controls"
-    balanced = score_cells({"balanced_accuracy": card.estimates.get("balanced_accuracy")})
-    return Line(name, _sizes(view, card.n, card.n_units) | balanced | _card_cells(card))
+    return Line(name, _sizes(view, card.n, card.n_units) | _summary_cells(card))
+
+
+def _class_line(view: Overview, score: ClassScore, metrics: tuple[str, ...]) -> Line:
+    cells = score_cells({metric: getattr(score, metric) for metric in metrics})
+    return Line(score.name, _sizes(view, score.n, score.n_units) | cells)
+
+
+def _summary_cells(card: Scorecard) -> dict[str, Cell]:
+    several_classes = sum(score.n > 0 for score in card.classes) > 1
+    balanced = card.estimates.get("balanced_accuracy") if several_classes else None
+    return score_cells({"balanced_accuracy": balanced}) | _card_cells(card)
+
+
+def _counted(row: Row) -> str:
+    return f"All scores are taken {counting(row)}." if counting(row) else ""

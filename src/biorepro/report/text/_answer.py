@@ -9,9 +9,12 @@ from biorepro.evaluation import METRICS, ClassScore, Headline, Row
 from biorepro.report.tables._table import Cell
 from biorepro.report.text._overview import Overview
 from biorepro.report.text._wording import (
+    BY_PATIENT,
+    WITHIN_BATCH,
     case_name,
     counted,
     listed,
+    lower_case,
     p_value,
     paragraph,
     percent,
@@ -41,7 +44,7 @@ class Answer:
     qualification: str = ""
     meaning: str = ""
     missed: str = ""
-    versus: str = ""  # the comparison with an existing test
+    versus: str = ""  # the score without a dominant feature, and against an existing test
 
 
 def answer(view: Overview) -> Answer:
@@ -53,7 +56,7 @@ def answer(view: Overview) -> Answer:
     return Answer(
         score=_score(view, headline),
         qualification=headline.qualification,
-        meaning=paragraph([METRICS[headline.metric].meaning, *_chance(headline.row)]),
+        meaning=paragraph(_meaning(headline.row)),
         missed=paragraph(_missed(view, headline.row)),
         versus=paragraph(_versus(view)),
     )
@@ -114,7 +117,8 @@ def _score(view: Overview, headline: Headline) -> str:
     if view.validates:
         subject = f"On {scored} of another cohort, the frozen model"
     else:
-        subject = f"On {scored} held out from training, {view.label(row)}"
+        default = " (the default method)" if row.setting.method == "auto" else ""
+        subject = f"On {scored} held out from training, {view.label(row)}{default}"
     case = case_name(row, protocol=row.setting.protocol != "strict")
     aside = "; ".join(filter(None, [f"95% interval {score.aside}", case]))
     name = METRICS[headline.metric].title
@@ -122,14 +126,15 @@ def _score(view: Overview, headline: Headline) -> str:
     return f"{subject} has {article} {name} of {score.value} ({aside})."
 
 
-def _chance(row: Row) -> Iterator[str]:
+def _meaning(row: Row) -> Iterator[str]:
+    yield f"That is {lower_case(METRICS[row.metric].meaning)}"
     sizes = row.confusion.sum(axis=1)
     if row.metric == "accuracy":
         chance, way = sizes.max() / sizes.sum(), f'always answering "{row.classes[sizes.argmax()]}"'
     else:
         chance, way = 1 / sum(bool(score.sensitivity) for score in row.card.classes), "guessing"
     clearly = "clearly" if row.lead.low > chance else "not clearly"
-    yield f"This is {clearly} better than {way}, which scores {percent(chance)}."
+    yield f"It is {clearly} better than {way}, which scores {percent(chance)}."
     if "permutation_p" in row.scores:
         yield f"Against shuffled labels the p-value is {p_value(row.scores['permutation_p'])}."
 
@@ -144,9 +149,9 @@ def _missed(view: Overview, row: Row) -> Iterator[str]:
 
     def found(score: ClassScore) -> str:
         share = shares[score]
-        if row.metric == "balanced_accuracy_within_batch":  # weighted, so the share is no count
+        if row.metric == WITHIN_BATCH:  # weighted, so the share is no count
             return f"{percent(share)} within batches"
-        by_patient = row.metric == "balanced_accuracy_by_patient"
+        by_patient = row.metric == BY_PATIENT
         n, noun = (score.n_units, view.unit) if by_patient else (score.n, "sample")
         about = "" if np.isclose(share * n, round(share * n)) else "about "
         return f"{about}{share * n:,.0f} of {counted(n, noun)} ({percent(share)})"
@@ -162,6 +167,9 @@ def _missed(view: Overview, row: Row) -> Iterator[str]:
 
 
 def _versus(view: Overview) -> Iterator[str]:
+    if without := view.evaluation.without:
+        names = listed((f'"{name}"' for name in without.features), 3)
+        yield f"Without {names}, the score is {percent(without.lead.value)}."
     for test in view.evaluation.column_comparisons:
         if test.row is view.headline:
             reading = reading_of(test.gain.value, test.p_value)

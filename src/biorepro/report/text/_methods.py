@@ -9,7 +9,14 @@ from biorepro.data import UNLABELED
 from biorepro.evaluation import METRICS, Row, count_set_aside
 from biorepro.report._provenance import Provenance
 from biorepro.report.text._overview import Overview, grouped
-from biorepro.report.text._wording import counted, listed, paragraph, percent
+from biorepro.report.text._wording import (
+    WITHIN_BATCH,
+    counted,
+    listed,
+    lower_case,
+    paragraph,
+    percent,
+)
 
 MAX_DESCRIBED = 40
 HASH_LENGTH = 12
@@ -170,7 +177,7 @@ def _validation(view: Overview, row: Row) -> Iterator[str]:
 
 
 def _batches(view: Overview) -> Iterator[str]:
-    if view.headline and view.headline.metric == "balanced_accuracy_within_batch":
+    if view.headline and view.headline.metric == WITHIN_BATCH:
         yield (
             "Because batch and class were linked, each class's sensitivity was taken within the "
             "batches that held at least two classes, each weighted by its smaller class."
@@ -182,7 +189,7 @@ def _batches(view: Overview) -> Iterator[str]:
 def _statistics(view: Overview, row: Row) -> Iterator[str]:
     evaluation = view.evaluation
     metric = METRICS[row.metric]
-    yield f"The main measure was {metric.title}: {metric.meaning[0].lower()}{metric.meaning[1:]}"
+    yield f"The main measure was {metric.title}: {lower_case(metric.meaning)}"
     if "auc" in row.scores:
         yield (
             "We also give the area under the ROC curve (AUC), each class's sensitivity and "

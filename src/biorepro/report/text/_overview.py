@@ -44,7 +44,7 @@ class Panel:
 
     name: str
     entries: list[Entry]
-    leading: bool  # it has the headline's labeled ratio and, unless a paper needs all, its task
+    leading: bool  # it has the headline's labeled ratio, and a task that is shown in detail
 
     @property
     def protocols(self) -> list[str]:
@@ -150,11 +150,15 @@ class Overview:
         return found if headline in found.values() else {"method": headline} | found
 
     @cached_property
+    def tasks(self) -> set[str]:
+        """The tasks shown in detail: the headline's, and in a paper study each stage too."""
+        return {row.task for row in (self.rows if self.study.paper else self.leaders.values())}
+
+    @cached_property
     def panels(self) -> list[Panel]:
         """The main table, in one part for each task and labeled ratio."""
         leading = {self.label(row) for row in self.leaders.values()}
         ratios = {row.setting.labeled_ratio for row in self.leaders.values()}
-        tasks = {row.task for row in self.leaders.values()}
         panels = []
         for rows in grouped(sorted(filter(self.in_table, self.rows), key=_case), _case):
             entries = [
@@ -167,15 +171,14 @@ class Overview:
             ]
             entries.sort(key=lambda entry: -round(entry.row.lead.value, 9))
             name = sentence_case(case_name(rows[0]))
-            wanted = bool(self.study.paper) or rows[0].task in tasks
-            panels.append(Panel(name, entries, wanted and rows[0].setting.labeled_ratio in ratios))
+            in_front = rows[0].task in self.tasks and rows[0].setting.labeled_ratio in ratios
+            panels.append(Panel(name, entries, in_front))
         return panels
 
     @cached_property
     def front(self) -> list[Panel]:
         """The panels that a summary shows: the leading ones, or every ratio of a small table."""
-        tasks = {panel.entries[0].row.task for panel in self.panels if panel.leading}
-        panels = [panel for panel in self.panels if panel.entries[0].row.task in tasks]
+        panels = [panel for panel in self.panels if panel.entries[0].row.task in self.tasks]
         small = sum(len(panel.entries) for panel in panels) <= SMALL_TABLE
         return [panel for panel in panels if small or panel.leading]
 
@@ -197,6 +200,7 @@ class Overview:
             if row is self.headline or not row.setting.baseline
         ]
         rows = [row for row in self.distinct if row.setting.key | {"protocol": None} in wanted]
+        rows = [row for row in rows if row.task in self.tasks]
         return sorted(rows, key=lambda row: (row.task, row is not self.headline))
 
     @property

@@ -16,10 +16,11 @@ from biorepro.report.text._wording import (
     protocol_name,
 )
 
+NEAR = 0.01  # about what another split of the same data moves an accuracy by
 CLAIMS_NOTE = (
-    "A published accuracy holds if it is reached, or lies within our 95% interval. A ranking holds "
-    "if its method has the highest mean accuracy in every case, or ties for it. That is no test: "
-    "a lead may be smaller than the noise."
+    "A published accuracy holds if ours is at most a point lower. A ranking holds if its method "
+    "has the highest mean accuracy in every case, or ties for it. That is no test: a lead may be "
+    "smaller than the noise."
 )
 
 
@@ -54,7 +55,7 @@ def judge_paper(view: Overview) -> Judgement | None:
         verdict=_verdict(held, view.study.simulated),
         findings=[_finding(entry) for entry in entries],
         figures=[_figures(entry) for entry in entries],
-        claims=Table("The paper's claims", "The paper's claim", lines, CLAIMS_NOTE),
+        claims=Table("The paper's claims", "Claim", lines, CLAIMS_NOTE),
     )
 
 
@@ -63,8 +64,7 @@ def _verdict(held: list[bool], simulated: bool) -> str:
     if not held:
         return f"No claim of the paper was tested{where}."
     word = "Reproduced" if all(held) else "Partly reproduced" if any(held) else "Not reproduced"
-    verb = "holds" if sum(held) <= 1 else "hold"
-    return f"{word}{where}: {sum(held) or 'none'} of {counted(len(held), 'claim')} {verb}."
+    return f"{word}{where}: {sum(held)} of {counted(len(held), 'claim')} held."
 
 
 def _published(entry: Entry) -> float | None:
@@ -73,10 +73,10 @@ def _published(entry: Entry) -> float | None:
 
 def _reached(entry: Entry) -> str:
     """Compare at the precision that papers print."""
-    scores, published = entry.rows["paper"].scores, _published(entry) or 0
-    if round(scores["accuracy"], 3) >= published:
+    shortfall = round((_published(entry) or 0) - entry.rows["paper"].scores["accuracy"], 3)
+    if shortfall <= 0:
         return "reached"
-    return "within our interval" if scores["accuracy_high"] >= published else "not reached"
+    return "nearly reached" if shortfall <= NEAR else "not reached"
 
 
 def _subject(entry: Entry) -> str:
@@ -88,11 +88,14 @@ def _finding(entry: Entry) -> str:
         f"{percent(row.scores['accuracy'])} under the {PROTOCOLS.get(protocol, protocol)}"
         for protocol, row in sorted(entry.rows.items())
     )
-    if not entry.row.published:
-        return f"{_subject(entry)}: accuracy is {ours}."
+    if (published := _published(entry)) is None:
+        return f"{_subject(entry)}: its accuracy is {ours}."
+    reading = _reached(entry)
+    if reading == "not reached" and published <= entry.rows["paper"].scores["accuracy_high"]:
+        reading += ", though it lies within our 95% interval"
     return (
-        f"{_subject(entry)}: the published accuracy of {percent(_published(entry))} is "
-        f"{_reached(entry)}. It is {ours}."
+        f"{_subject(entry)}: the published accuracy of {percent(published)} is {reading}. "
+        f"Ours is {ours}."
     )
 
 

@@ -8,6 +8,8 @@ if TYPE_CHECKING:
 
 ALPHA = 0.05
 PROTOCOLS = {"paper": "paper's protocol", "strict": "strict protocol"}
+BY_PATIENT, WITHIN_BATCH = "balanced_accuracy_by_patient", "balanced_accuracy_within_batch"
+COUNTINGS = {BY_PATIENT: "with each patient counted once", WITHIN_BATCH: "within batches"}
 
 
 def percent(share: float | None) -> str:
@@ -125,3 +127,13 @@ def joined(*parts: str) -> str:
 def paragraph(sentences: Iterable[str]) -> str:
     """Join the sentences that are not empty."""
     return " ".join(filter(None, sentences))
+
+
+def counting(row: "Row") -> str:
+    """Say how a row's leading scores count samples, unless each simply counts once."""
+    return COUNTINGS.get(row.metric, "")
+
+
+def lower_case(text: str) -> str:
+    """Make the first letter small, so that a sentence can continue another."""
+    return text[:1].lower() + text[1:]
