@@ -191,7 +191,7 @@ def test_a_lone_setting_under_the_papers_protocol_is_labelled_so(build, tmp_path
     assert set(read(tmp_path / "metrics.json")) == {"method_paper", "simulated"}
     assert read_csv(tmp_path / "scores.csv")[0]["setting"] == "knn, paper's protocol"
     page = read(tmp_path / "index.html")
-    assert "paper&#39;s protocol)" in page
+    assert "may be too high" in page
     assert "not clearly better than guessing, which scores 50.0%" in page
     assert "Against shuffled labels the p-value is 1.000" in page
 

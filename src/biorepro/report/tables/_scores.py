@@ -21,6 +21,7 @@ MAX_CLASS_COLUMNS = 4
 MAX_SUBGROUPS = 60
 CLASS_SCORES = ("sensitivity", "specificity", "ppv", "npv", "auc")
 N_AT_A_GLANCE = 4
+OF_CLASS = "Sensitivity for "
 
 
 def methods_table(view: Overview, panel: Panel, limit: int) -> Table:
@@ -152,7 +153,7 @@ def _card_cells(card: Scorecard) -> dict[str, Cell]:
     if two_sided or len(card.classes) > MAX_CLASS_COLUMNS:
         return cells | score_cells(sides)
     return cells | {
-        f"Sensitivity for {score.name}": Cell.of("sensitivity", score.sensitivity)
+        OF_CLASS + score.name: Cell.of("sensitivity", score.sensitivity)
         for score in card.classes
     }
 

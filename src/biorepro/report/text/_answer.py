@@ -68,6 +68,9 @@ def cautions(view: Overview, failures: Mapping[str, str]) -> list[Caution]:
         Caution("Open question", f"{question.evidence} Assumed: {question.assumed.rstrip('.')}.")
         for question in view.dataset.questions
     ]
+    if view.headline and view.headline.setting.protocol == "paper":
+        text = "It keeps the paper's flaws, so the score may be too high. Run protocol=strict too."
+        found.append(Caution("The paper's protocol", text))
     if failures:
         text = f"No table or figure includes {listed(sorted(failures), 3)}."
         found.append(Caution(f"{counted(len(failures), 'setting')} failed", text))

@@ -3,7 +3,7 @@
 import textwrap
 
 from biorepro.evaluation import METRICS, Evaluation
-from biorepro.report.tables._scores import methods_table
+from biorepro.report.tables._scores import OF_CLASS, methods_table
 from biorepro.report.tables._table import Cell, Line, Table
 from biorepro.report.text._answer import answer, cautions, positive_class
 from biorepro.report.text._overview import Overview
@@ -29,6 +29,8 @@ def summary_text(evaluation: Evaluation) -> str:
     notes = [positive_class(view)] if view.study.positive_by != "convention" else []
     if view.protocols != ["strict"]:
         notes.append(f"Each protocol's column gives the {METRICS[view.headline.metric].title}.")
+    if any(column.startswith(OF_CLASS) for column in table.columns):
+        notes.append("A class's column gives its sensitivity.")
     if hidden := len(view.rows) - n_shown:
         notes.append(f"results.csv has {counted(hidden, 'more row')}.")
     warnings = [f"Note: {caveat}" for caveat in view.study.caveats]
@@ -54,12 +56,15 @@ def _leading_rows(view: Overview) -> tuple[Table, int]:
 
 
 def _narrowed(table: Table) -> Table:
-    """Leave out the intervals of all but the first few scores, so that more columns fit."""
-    plain = [column for column in table.columns if column != "Published"][N_WITH_INTERVALS:]
-    lines = [
-        Line(line.name, {k: Cell(c.value) if k in plain else c for k, c in line.cells.items()})
-        for line in table.lines
-    ]
+    """Shorten the headings and keep only the first few intervals, so that more columns fit."""
+    with_intervals = [name for name in table.columns if name != "Published"][:N_WITH_INTERVALS]
+    lines = []
+    for line in table.lines:
+        cells = {
+            name.removeprefix(OF_CLASS): cell if name in with_intervals else Cell(cell.value)
+            for name, cell in line.cells.items()
+        }
+        lines.append(Line(line.name, cells))
     return Table("", "", lines)
 
 
