@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 CHUNK = 100
@@ -24,10 +24,14 @@ def count_workers(n_jobs: int, n_tasks: int) -> int:
 
 def follow_parent(parent: int) -> None:
     """End this worker as soon as the process that started it is gone, even by SIGKILL."""
+    import psutil
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
+        # Not by os.getppid, which on Windows goes on naming a parent that has died.
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.2)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
@@ -36,7 +40,7 @@ def follow_parent(parent: int) -> None:
 @contextmanager
 def _holding_ctrl_c() -> Iterator[None]:
     """Put Ctrl-C off until the block ends. Processes started in it never get one to print."""
-    if os.name != "posix":
+    if os.name != "posix" or threading.current_thread() is not threading.main_thread():
         yield
         return
     from multiprocessing import resource_tracker

@@ -14,7 +14,7 @@ import pytest
 
 from biorepro.workflow._workspace import Workspace
 from biorepro.workflow.cli._main import main
-from biorepro.workflow.tracking._mlflow import open_store
+from biorepro.workflow.tracking._store import open_store
 
 
 class Desk:

@@ -11,7 +11,7 @@ import pytest
 from mlflow import MlflowClient
 
 from biorepro.workflow.cache import _fingerprint
-from biorepro.workflow.tracking._mlflow import sqlite_uri
+from biorepro.workflow.tracking._store import sqlite_uri
 
 KNN = ["run", "study=mine", "method=knn", "out=o"]
 OWN = """

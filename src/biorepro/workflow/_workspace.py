@@ -1,7 +1,7 @@
 """The folder that holds a user's studies, and where each thing lives in it."""
 
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -14,6 +14,7 @@ class Workspace:
 
     root: Path
     cache_name: str = ".cache"
+    pipeline: Path | None = None  # the folder of the pipeline to use; by default, the current one
 
     @classmethod
     def find(cls) -> Self:
@@ -28,9 +29,13 @@ class Workspace:
 
     @property
     def params(self) -> Path:
-        """The parameters of the pipeline that is run from the current folder."""
-        here = Path.cwd() / "params.yaml"
+        """The parameters of the pipeline in use."""
+        here = (self.pipeline or Path.cwd()) / "params.yaml"
         return here if here.exists() else self.root / "params.yaml"
+
+    def at(self, pipeline: Path) -> Self:
+        """Give the workspace as it is seen from one pipeline's folder."""
+        return replace(self, pipeline=pipeline)
 
     @property
     def pipelines(self) -> list[Path]:
@@ -43,11 +48,11 @@ class Workspace:
         """Work that can always be done again: data sets, trials and digests."""
         return self.root / self.cache_name
 
-    def lock(self, name: str) -> AbstractContextManager[object]:
+    def lock(self, name: str, *, wait: bool = True) -> AbstractContextManager[object]:
         """Keep other commands out of a piece of work. A killed command lets go by itself."""
         from filelock import FileLock
 
-        return FileLock(self.cache / "locks" / name)
+        return FileLock(self.cache / "locks" / name, blocking=wait)
 
     def options(self, group: str) -> list[str]:
         """List the names that `study`, `method` or `protocol` can take."""
@@ -60,6 +65,14 @@ class Workspace:
     def data(self, step: str, study: str) -> Path:
         """Give a study's folder for one step: bundled, fetched, prepared or trials."""
         return self.root / "data" / step / study
+
+    def settings(self, study: str, stage: str) -> Path:
+        """Give the file of all that decides one stage's result, in the pipeline in use."""
+        return self.params.parent / ".settings" / study / f"{stage}.json"
+
+    def dvc_object(self, md5: str) -> Path:
+        """Give the place of a file in DVC's cache."""
+        return self.root / ".dvc" / "cache" / "files" / "md5" / md5[:2] / md5[2:]
 
     def runs(self, study: str) -> Path:
         """Give the file of what the current pipeline's `track` stage logs for a study."""

@@ -9,10 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from biorepro._digests import NUMERIC, code_digest, digest, versions
-from biorepro._files import write_whole
+from biorepro._files import text_hash, write_whole
 from biorepro.workflow._workspace import Workspace
 
-TRIAL_CODE = ("methods", "features", "evaluation/designs", "evaluation/trials", "data/*.py")
+TRIAL_CODE = (
+    *("methods", "features", "data/*.py", "data/evidence", "study/_fit.py"),
+    *("evaluation/designs", "evaluation/trials", "evaluation/_study.py"),
+)
+KNOWN_MODULES = ("biorepro", "sklearn", "imblearn")  # their code or versions are in every key
 READERS = (
     "opencv-python-headless",
     "pyarrow",
@@ -49,30 +53,30 @@ def files_digest(workspace: Workspace, files: list[Path], base: Path) -> str:
 
 def estimator_inputs(workspace: Workspace, estimator: dict[str, Any]) -> dict[str, Any]:
     """Give all that decides what an estimator does in a trial."""
-    code = [code_digest(*TRIAL_CODE), *_target_digests(workspace, estimator)]
+    code = [code_digest(*TRIAL_CODE), *foreign_code(workspace, estimator)]
     return {"estimator": estimator, "code": code, "versions": versions(*NUMERIC)}
 
 
-def _target_digests(workspace: Workspace, config: Any) -> list[str]:
-    """Hash the code of every `_target_` in an estimator's configuration."""
+def foreign_code(workspace: Workspace, config: Any) -> list[str]:
+    """Hash the code of every `_target_` of the user's own in an estimator's configuration."""
     if not isinstance(config, dict | list):
         return []
     children = config.values() if isinstance(config, dict) else config
-    found = [item for child in children for item in _target_digests(workspace, child)]
+    found = [item for child in children for item in foreign_code(workspace, child)]
     if isinstance(config, dict) and "_target_" in config:
-        found.append(_foreign(workspace.root, str(config["_target_"]).split(".")[0]))
+        module = str(config["_target_"]).split(".")[0]
+        if module not in KNOWN_MODULES:
+            found.append(_foreign(workspace.root, module))
     return found
 
 
 @cache
 def _foreign(root: Path, module: str) -> str:
     """Hash a user's module, with the workspace's other modules that it may import."""
-    if module in ("biorepro", "sklearn", "imblearn"):  # their code or versions are in every key
-        return module
     spec = PathFinder.find_spec(module, [str(root), *sys.path])
     files = sorted(root.glob("*.py"))
     for folder in (spec and spec.submodule_search_locations) or []:
         files += sorted(Path(folder).rglob("*.py"))
     if spec and spec.origin:
         files.append(Path(spec.origin))
-    return digest([file_digest(path) for path in files])
+    return digest([text_hash(path.read_bytes()) for path in files])

@@ -2,24 +2,100 @@
 
 import os
 import sys
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, as_completed
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from operator import call
+from pathlib import Path
 from typing import Any
 
 from omegaconf import DictConfig
 from tqdm import tqdm
 
+from biorepro._files import write_whole
 from biorepro._workers import count_workers, follow_parent, submit_all
 from biorepro.workflow._workspace import Workspace
+from biorepro.workflow.cache._fingerprint import foreign_code
+from biorepro.workflow.cache._trials import Batch, TrialSet, trial_file
+from biorepro.workflow.cache._usage import note_use
 from biorepro.workflow.config._compose import explained, hydra_config
 
 Work = Callable[[], None]
 
+MAX_JOBS = 1000  # SLURM's default limit on an array is 1,001
+# Up to this many trials on this many values take less time than a worker needs to start.
+QUICK_TRIALS, QUICK_VALUES = 8, 20_000
 
-def run_locally(batches: Sequence[Work], n_jobs: int) -> None:
+
+def compute(
+    workspace: Workspace,
+    studies: Sequence[tuple[str, TrialSet]],
+    n_jobs: int,
+    *,
+    launcher: Sequence[str] = (),
+    also: Sequence[Work] = (),
+) -> None:
+    """Run the trials that the cache lacks, and `also` some other work."""
+    for name, trials in studies:  # now, so that no other command tidies them away meanwhile
+        note_use(workspace, name, _cache_entries(trials))
+    batches = [batch for _, trials in studies for batch in trials.missing()]
+    work = [*(partial(_run_timed, batch) for batch in batches), *also]
+    if launcher:
+        _run_launcher(workspace, work, launcher)
+    else:
+        is_quick = n_jobs == -1 and _is_quick(batches, [trials for _, trials in studies])
+        _run_locally(work, 1 if is_quick else n_jobs)
+    for name, trials in studies:
+        note_use(workspace, name, _cache_entries(trials))
+
+
+def seconds_taken(trials: TrialSet) -> list[float]:
+    """Give the time that each setting's trials took, whenever they were computed."""
+
+    def seconds(key: str) -> float:
+        try:
+            return float(_time_file(trials.workspace, key).read_bytes())
+        except (OSError, ValueError):  # it was computed on another machine
+            return 0
+
+    return [sum(map(seconds, keys)) for keys in trials.by_order]
+
+
+def _run_timed(batch: Batch) -> None:
+    """Run a batch. Its trials share their fits, and so its time, in equal parts."""
+    start = time.perf_counter()
+    batch()
+    share = (time.perf_counter() - start) / len(batch.estimators)
+    for key in batch.estimators:
+        write_whole(_time_file(batch.workspace, key), f"{share:.4f}")
+
+
+def _time_file(workspace: Workspace, key: str) -> Path:
+    return trial_file(workspace, key).with_suffix(".seconds")
+
+
+def _cache_entries(trials: TrialSet) -> list[Path]:
+    workspace, data = trials.workspace, trials.prepared.folder
+    entries = [data] if data.is_relative_to(workspace.cache) else []
+    for key in trials.keys:
+        entries += [trial_file(workspace, key), _time_file(workspace, key)]
+    return entries
+
+
+def _is_quick(batches: list[Batch], studies: list[TrialSet]) -> bool:
+    """Tell whether workers would only cost time. A user's method keeps them: it may crash."""
+    estimators = [config for batch in batches for config in batch.estimators.values()]
+    return (
+        len(estimators) <= QUICK_TRIALS
+        and all(trials.prepared.dataset.X.size <= QUICK_VALUES for trials in studies)
+        and all(batch.plan.design.kind == "kfold" for batch in batches)
+        and not foreign_code(studies[0].workspace, estimators)
+    )
+
+
+def _run_locally(batches: Sequence[Work], n_jobs: int) -> None:
     """Run batches in worker processes. One whose worker dies is left undone, and the rest go on."""
     n_workers = count_workers(n_jobs, len(batches))
     with tqdm(total=len(batches), desc="Training", unit="job", disable=None, leave=False) as bar:
@@ -51,8 +127,8 @@ def _run_in_pool(
     return lost
 
 
-def run_launcher(workspace: Workspace, batches: Sequence[Work], overrides: list[str]) -> None:
-    """Hand each batch to the launcher that `overrides` choose, such as joblib or slurm."""
+def _run_launcher(workspace: Workspace, batches: Sequence[Work], overrides: Sequence[str]) -> None:
+    """Hand the batches to the launcher that `overrides` choose, such as joblib or slurm."""
     from hydra._internal.callbacks import Callbacks
     from hydra.core.global_hydra import GlobalHydra
     from hydra.core.plugins import Plugins
@@ -71,10 +147,8 @@ def run_launcher(workspace: Workspace, batches: Sequence[Work], overrides: list[
             task_function=partial(_run_job, batches, os.getpid()),
             config=config,
         )
-        print(
-            f"Launching {len(batches)} jobs. Their logs go to {config.hydra.sweep.dir}", flush=True
-        )
-        jobs = [[f"batch={number}"] for number in range(len(batches))]
+        jobs = [[f"batch={number}"] for number in range(min(len(batches), MAX_JOBS))]
+        print(f"Launching {len(jobs)} jobs. Their logs go to {config.hydra.sweep.dir}", flush=True)
         try:
             with _waiting_for_all_jobs() if "submitit" in launcher.__module__ else nullcontext():
                 results = launcher.launch(jobs, initial_job_idx=0)
@@ -89,9 +163,13 @@ def run_launcher(workspace: Workspace, batches: Sequence[Work], overrides: list[
 
 
 def _run_job(batches: Sequence[Work], submitter: int, config: DictConfig) -> None:
-    if os.getppid() == submitter:
+    import psutil
+
+    # Not only the parent: on Windows, a virtual environment's launcher stands between the two.
+    if submitter in [process.pid for process in psutil.Process().parents()[:2]]:
         follow_parent(submitter)
-    batches[config.batch]()
+    for batch in batches[config.batch :: MAX_JOBS]:
+        batch()
 
 
 def _waiting_for_all_jobs() -> AbstractContextManager[object]:

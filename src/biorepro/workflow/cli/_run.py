@@ -1,6 +1,7 @@
 """`biorepro run`: one setting, a study's table or a sweep, outside the DVC pipeline."""
 
-from dataclasses import asdict, replace
+import shlex
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import yaml
@@ -8,18 +9,29 @@ import yaml
 from biorepro import report
 from biorepro._digests import digest
 from biorepro._errors import InputError
-from biorepro._files import shown, write_whole
+from biorepro._files import check_folder, replacing, shown, write_whole
+from biorepro.study import Job, Order, Result, check_study, expand
 from biorepro.workflow._workspace import Workspace
-from biorepro.workflow.cache._launch import run_launcher, run_locally
-from biorepro.workflow.cache._prepare import check_study, prepare
+from biorepro.workflow.cache._launch import compute
+from biorepro.workflow.cache._prepare import prepare
 from biorepro.workflow.cache._trials import TrialSet
-from biorepro.workflow.config._compose import Job, compose_jobs
-from biorepro.workflow.config._table import Catalogue, Order, check_keys_are_used, expand
-from biorepro.workflow.pipeline._finish import point_to, raise_failures
-from biorepro.workflow.pipeline._results import Results, publish
+from biorepro.workflow.cache._usage import prune
+from biorepro.workflow.config._compose import compose_jobs, compose_study
+from biorepro.workflow.config._table import Catalogue, check_keys_are_used
+from biorepro.workflow.pipeline._finish import failures_text, point_to
+from biorepro.workflow.pipeline._results import deliver, score
 from biorepro.workflow.tracking._tracking import track
+from biorepro.workflow.upkeep._outputs import RUN_FILE, RUN_GITIGNORE, adopt_old_run
 
-MARKER = "run.yaml"
+
+@dataclass(frozen=True)
+class Reported:
+    """One report of a run: a study, with the settings of all jobs that share it."""
+
+    job: Job
+    trials: TrialSet
+    result: Result
+    folder: Path
 
 
 def run(overrides: list[str], multirun: bool) -> None:
@@ -30,20 +42,42 @@ def run(overrides: list[str], multirun: bool) -> None:
     outs = [item.removeprefix("out=").strip("'\"") for item in overrides if item.startswith("out=")]
     keys = [item for item in overrides if item not in launcher and not item.startswith("out=")]
     jobs = compose_jobs(workspace, keys, multirun=multirun)
-    default = workspace.root / "runs" / f"{jobs[0].study.name}-{digest(keys)[:6]}"
-    out = Path(outs[-1]).expanduser().resolve() if outs else default
+    sweep = f"{jobs[0].study.name}-{digest(keys)[:6]}"
+    out = Path(outs[-1]).expanduser().resolve() if outs else workspace.root / "runs" / sweep
 
-    results = run_jobs(workspace, jobs, out, launcher)
-    track(workspace, [record for result in results for record in result.records])
-    for result in results:
-        print(report.summary_text(result.evaluation), end="\n\n")
+    reports = run_jobs(workspace, jobs, out, launcher)
+    command = shlex.join(["biorepro", "run", *(["-m"] if multirun else []), *overrides])
+    deliveries = []
+    for item in reports:
+        study = item.job.study
+        deliveries.append(
+            deliver(
+                study,
+                item.trials,
+                item.result,
+                item.folder,
+                sweep=sweep,
+                command=command,
+                as_in_file=compose_study(workspace, study.name) if item.job.variant else None,
+            )
+        )
+    track(workspace, deliveries)
+    prune(workspace)
+
+    failures: dict[str, str] = {}
+    for item in reports:
+        print(report.summary_text(item.result.evaluation), end="\n\n")
+        failures |= item.result.provenance.failures
     point_to(out)
-    raise_failures({name: text for result in results for name, text in result.failures.items()})
+    if multirun:
+        print(f"There, this sweep's runs are those with tags.`sweep.{sweep}` = 'true'.")
+    if failures:
+        raise InputError(failures_text(failures))
 
 
 def run_jobs(
     workspace: Workspace, jobs: list[Job], out: Path, launcher: list[str]
-) -> list[Results]:
+) -> list[Reported]:
     """Compute the jobs' trials together, and write one report for each study into `out`."""
     catalogue = Catalogue(workspace)
     tables = [expand(catalogue, job) for job in jobs]
@@ -59,36 +93,35 @@ def run_jobs(
     for job, by_name in merged.values():
         prepared = prepare(workspace, job.study, job.choice.n_jobs)
         check_study(job.study, prepared.dataset)
-        studies.append((job.study, TrialSet(workspace, prepared, list(by_name.values()))))
+        studies.append((job, TrialSet(workspace, prepared, list(by_name.values()))))
+    named = [(job.study.name, trials) for job, trials in studies]
+    compute(workspace, named, jobs[0].choice.n_jobs, launcher=launcher)
 
-    batches = [batch for _, trials in studies for batch in trials.missing()]
-    if launcher:
-        run_launcher(workspace, batches, launcher)
-    else:
-        run_locally(batches, jobs[0].choice.n_jobs)
+    reports, names = [], [name for name, _ in named]
+    for number, (job, trials) in enumerate(studies, 1):
+        name = job.study.name if names.count(job.study.name) == 1 else f"{job.study.name}-{number}"
+        result = score(job.study, trials, workspace.cache / "trials")
+        reports.append(Reported(job, trials, result, out if len(studies) == 1 else out / name))
+    _write(jobs, reports, out)
+    return reports
 
+
+def _write(jobs: list[Job], reports: list[Reported], out: Path) -> None:
     asked = [{"study": job.study.name} | vars(replace(job.choice, studies=[])) for job in jobs]
     asked = [
         {key: value for key, value in keys.items() if value not in (None, [], {})} for keys in asked
     ]
-    write_whole(out / MARKER, yaml.safe_dump(asked, default_flow_style=None, sort_keys=False))
-    write_whole(out / ".gitignore", "# Reports can name samples.\n*\n")
-    results, names = [], [study.name for study, _ in studies]
-    for number, (study, trials) in enumerate(studies):
-        name = study.name if names.count(study.name) == 1 else f"{study.name}-{number + 1}"
-        folder = out if len(studies) == 1 else out / name
-        results.append(publish(study, trials, workspace.cache / "trials", folder))
-    if len(studies) > 1:
-        rows = [row for result in results for row in report.results_table(result.evaluation)]
-        report.write_csv(out / "results.csv", rows)
-        report.write_index(out)
-    return results
-
-
-def _foreign(folder: Path) -> list[Path]:
-    return [
-        path for path in folder.iterdir() if path.name != ".DS_Store" and path.suffix != ".partial"
-    ]
+    with replacing(out) as fresh:
+        listing = yaml.safe_dump(asked, default_flow_style=None, sort_keys=False)
+        write_whole(fresh / RUN_FILE, listing)
+        write_whole(fresh / ".gitignore", RUN_GITIGNORE)
+        for item in reports:
+            place = fresh / item.folder.relative_to(out)
+            report.write_report(item.result.evaluation, item.result.provenance, place)
+        if len(reports) > 1:
+            tables = [report.results_table(item.result.evaluation) for item in reports]
+            report.write_csv(fresh / "results.csv", [row for table in tables for row in table])
+            report.write_index(fresh)
 
 
 def _check_out(workspace: Workspace, out: Path) -> None:
@@ -99,5 +132,5 @@ def _check_out(workspace: Workspace, out: Path) -> None:
         raise InputError(
             f"out={shown(out)} belongs to the DVC pipeline. Choose another, such as runs/try."
         )
-    if out.exists() and not (out / MARKER).exists() and (out.is_file() or any(_foreign(out))):
-        raise InputError(f"out={shown(out)} holds other files. Choose a new or empty folder.")
+    adopt_old_run(out)
+    check_folder(out)

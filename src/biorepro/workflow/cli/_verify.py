@@ -8,10 +8,10 @@ from pathlib import Path
 from biorepro._errors import InputError, some
 from biorepro._files import shown
 from biorepro.evaluation import Setting
+from biorepro.study import Choice, Job
 from biorepro.workflow._workspace import Workspace
 from biorepro.workflow.cli._run import run_jobs
-from biorepro.workflow.config._compose import Job, checked, compose_study, read_yaml
-from biorepro.workflow.config._schema import Choice
+from biorepro.workflow.config._compose import checked, compose_study, read_yaml
 
 KEY = (*Setting.KEY[:-1], "task")  # whatever the seed
 SCORES = ("accuracy", "balanced_accuracy")

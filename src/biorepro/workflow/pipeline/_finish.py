@@ -1,6 +1,5 @@
 """`biorepro track`, the last stage: log to MLflow, and tell the user what came out."""
 
-import json
 from pathlib import Path
 
 import yaml
@@ -9,35 +8,50 @@ from biorepro._errors import InputError, some
 from biorepro._files import shown
 from biorepro.report import write_index
 from biorepro.workflow._workspace import Workspace
+from biorepro.workflow.cache._usage import prune
+from biorepro.workflow.pipeline._summary import Summary
 from biorepro.workflow.tracking._tracking import track
+from biorepro.workflow.upkeep._outputs import has_old_pipeline
 
 
 def finish() -> None:
-    """Log this pipeline's results, print a line for each study, and fail if any setting did."""
+    """Log this pipeline's results, print a line for each study, and fail if any part did."""
     workspace = Workspace.find()
-    studies = {}
-    for name in yaml.safe_load(workspace.params.read_bytes())["studies"]:
-        path = workspace.runs(name)
-        if not path.exists():
+    summaries = {}
+    for name in yaml.safe_load(workspace.params.read_bytes())["studies"] or []:
+        if not (summary := Summary.read(workspace, name)):
             raise InputError(f'Study "{name}" has no results yet. Run `dvc repro`.')
-        studies[name] = json.loads(path.read_bytes())
-    if not studies:
+        summaries[name] = summary
+    if not summaries:
         return
     write_index(workspace.root / "reports")
-    track(workspace, [record for runs in studies.values() for record in runs["records"]])
-    lines = [runs["headline"] for runs in studies.values()]
-    table = [list(lines[0]), *(list(line.values()) for line in lines)]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    print("\nAccuracy under the strict protocol (95% interval)")
-    for cells in table:
-        print(
-            "  ".join(cell.ljust(width) for cell, width in zip(cells, widths, strict=True)).rstrip()
-        )
+    track(workspace, [summary.delivery for summary in summaries.values() if summary.delivery])
+    prune(workspace)
+
+    print("\nHeld-out scores (95% interval)")
+    print_table([_line(name, summary) for name, summary in summaries.items()])
     print()
     point_to(workspace.root / "reports")
-    raise_failures(
-        {f"{name}: {k}": v for name, runs in studies.items() for k, v in runs["failures"].items()}
-    )
+    if has_old_pipeline(workspace):
+        print("dvc.yaml is from an earlier version. Bring it up to date with `biorepro init`.")
+    errors = [f'Study "{name}" failed. {s.error}' for name, s in summaries.items() if s.error]
+    failures = {
+        f"{name}: {setting}": text
+        for name, summary in summaries.items()
+        for setting, text in summary.failures.items()
+    }
+    if failures:
+        errors.append(failures_text(failures))
+    if errors:
+        raise InputError("\n".join(errors))
+
+
+def print_table(rows: list[list[str]]) -> None:
+    """Print rows of text in aligned columns."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for cells in rows:
+        padded = [cell.ljust(width) for cell, width in zip(cells, widths, strict=True)]
+        print("  ".join(padded).rstrip())
 
 
 def point_to(folder: Path) -> None:
@@ -45,11 +59,16 @@ def point_to(folder: Path) -> None:
     print(f"Open {shown(folder / 'index.html')}, or compare runs with `biorepro ui`.")
 
 
-def raise_failures(failures: dict[str, str]) -> None:
-    """End a command with an error that names the settings which failed."""
-    if failures:
-        count = f"{len(failures)} setting{'s' * (len(failures) > 1)}"
-        raise InputError(
-            f"{count} failed, and any others are reported: {some(failures)}.\n"
-            f"The first error: {next(iter(failures.values()))}"
-        )
+def failures_text(failures: dict[str, str]) -> str:
+    """Name the settings that failed, with the first one's error."""
+    count = "1 setting" if len(failures) == 1 else f"{len(failures)} settings"
+    return (
+        f"{count} failed, and any others are reported: {some(failures)}.\n"
+        f"The first error: {next(iter(failures.values()))}"
+    )
+
+
+def _line(name: str, summary: Summary) -> list[str]:
+    if not summary.delivery:
+        return [name, "failed: any report of it is from an earlier run"]
+    return [f"{name} (simulated)" if summary.simulated else name, summary.delivery.headline or "-"]

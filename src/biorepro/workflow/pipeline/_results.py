@@ -1,90 +1,124 @@
-"""From finished trials to a report on disk and the records that MLflow gets."""
+"""From finished trials to a study's result, and to the records that MLflow gets."""
 
 import json
-import os
-from dataclasses import dataclass
-from itertools import groupby
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from biorepro import report
-from biorepro._digests import NUMERIC, code_digest, digest, versions
-from biorepro.evaluation import Evaluation, Row, evaluate, is_main
-from biorepro.workflow.cache._fingerprint import estimator_inputs
-from biorepro.workflow.cache._prepare import read_inputs
-from biorepro.workflow.cache._trials import TrialSet
-from biorepro.workflow.config._schema import StudyConfig
+from biorepro._digests import digest
+from biorepro.evaluation import METRICS, Row, Setting
+from biorepro.model import Model
+from biorepro.study import Result, StudyConfig, summarise
+from biorepro.workflow._workspace import Workspace
+from biorepro.workflow.cache._fingerprint import foreign_code
+from biorepro.workflow.cache._launch import seconds_taken
+from biorepro.workflow.cache._prepare import raw_folder
+from biorepro.workflow.cache._trials import TrialSet, instantiate_estimator
+from biorepro.workflow.pipeline._configure import basis, data_name
+from biorepro.workflow.tracking._records import PIPELINE, Delivery, Record
 
 
-@dataclass(frozen=True)
-class Results:
-    """What a command still needs of a study once its report is written."""
-
-    evaluation: Evaluation
-    records: list[dict[str, Any]]
-    failures: dict[str, str]
-
-
-def publish(study: StudyConfig, trials: TrialSet, source: Path, folder: Path) -> Results:
-    """Evaluate the trials that are in `source`, and write the report into `folder`."""
-    workspace, prepared = trials.workspace, trials.prepared
-    finished, failures = trials.collect(source)
-    evaluation = evaluate(study.about, prepared.dataset, finished)
-    shared_code = [read_inputs(study)["code"], code_digest("evaluation")]
-    codes = {
-        item.setting.name: digest(
-            [shared_code, estimator_inputs(workspace, item.setting.estimator)["code"]]
-        )
-        for item in finished
-    }
-    outlines = prepared.folder / "outlines.jpg"
-    provenance = report.Provenance(
-        versions=versions("biorepro", *NUMERIC),
-        data_hash=prepared.digest,
-        code_hash=digest(sorted(set(codes.values()))),
-        seed=trials.orders[0].setting.seed,
-        reading=prepared.dataset.description,
-        failures=failures,
-        outlines=Path(os.path.relpath(outlines, folder)).as_posix() if outlines.exists() else None,
+def score(study: StudyConfig, trials: TrialSet, source: Path, model: Model | None = None) -> Result:
+    """Evaluate the trials that are in `source`. With a model, the result is the pipeline's."""
+    workspace = trials.workspace
+    result = summarise(
+        study,
+        trials.prepared.dataset,
+        trials.orders,
+        *trials.collect(source),
+        build=partial(instantiate_estimator, workspace),
+        base=raw_folder(workspace, study),
+        model=model,
     )
-    folder.mkdir(parents=True, exist_ok=True)
-    report.write_report(evaluation, provenance, folder)
+    code = result.provenance.code_hash
+    if users := foreign_code(workspace, [order.setting.estimator for order in trials.orders]):
+        code = digest([code, sorted(set(users))])
+    provenance = replace(result.provenance, code_hash=code, indexed=model is not None)
+    return replace(result, provenance=provenance)
+
+
+def deliver(
+    study: StudyConfig,
+    trials: TrialSet,
+    result: Result,
+    folder: Path,
+    *,
+    sweep: str = PIPELINE,
+    command: str = "dvc repro",
+    as_in_file: StudyConfig | None = None,
+) -> Delivery:
+    """Describe a result, whose report is in `folder`, for MLflow.
+
+    `as_in_file` is the study without a sweep's overrides, if that has any.
+    """
+    workspace, headline = trials.workspace, result.evaluation.headline
+    settings = [order.setting for order in trials.orders]
+    rows: dict[str, list[Row]] = {}
+    for row in result.evaluation.rows:
+        rows.setdefault(row.setting.name, []).append(row)
     records = [
-        _record(evaluation, list(rows), {"data_hash": prepared.digest, "code_hash": codes[name]})
-        for name, rows in groupby(evaluation.rows, lambda row: row.setting.name)
+        _record(study, result, setting, rows.get(setting.name, []), name, seconds)
+        for setting, name, seconds in zip(
+            settings, _names(settings), seconds_taken(trials), strict=True
+        )
+        if setting.name in rows or setting.name in result.provenance.failures
     ]
-    return Results(evaluation, records, failures)
+    finals = [s.name for s in settings if s.matches({"method": "auto", "protocol": "strict"})]
+    if result.model and records:
+        # The final model is `auto`'s. In a table without that method, the first run holds it.
+        holder = next((r for r in records if r.setting in finals), records[0])
+        records[records.index(holder)] = replace(holder, model=result.model.hash)
+    return Delivery(
+        study=study.name,
+        basis=basis(workspace, as_in_file or study),
+        sweep=sweep,
+        command=command,
+        data=data_name(study),
+        headline=headline.text if headline else "",
+        report=_from_root(workspace, folder / "index.html"),
+        model=_from_root(workspace, workspace.model(study.name)),
+        records=records,
+    )
 
 
-def headline(evaluation: Evaluation) -> dict[str, str]:
-    """Give a study's line in the table that ends a pipeline run."""
-    study = evaluation.study
-    rows = [r for r in evaluation.rows if r.setting.protocol == "strict" and r.task == "overall"]
-
-    def first(wanted: list[Row]) -> str:
-        if not wanted:
-            return "-"
-        scores = wanted[0].scores
-        return report.estimate(scores).replace("–", "-")
-
-    main = [row for row in rows if is_main(study, row)] or rows[:1] * (len(rows) == 1)
-    ratio = main[0].setting.labeled_ratio if main else None
-    notes = ["simulated"] * study.simulated + ([f"{ratio:.0%} labeled"] if ratio else [])
-    return {
-        "study": study.name + (f" ({', '.join(notes)})" if notes else ""),
-        "auto": first([row for row in rows if row.setting.method == "auto"]),
-        "main method": f"{first(main)} {main[0].setting.method}" if main else "-",
-        "majority": first([row for row in rows if row.setting.baseline]).split()[0],
+def _names(settings: list[Setting]) -> list[str]:
+    """Put first the parts that tell the settings apart: a narrow column shows only the start."""
+    split = [_parts(setting) for setting in settings]
+    differing = {
+        key
+        for key in set().union(*split)
+        if len({parts[key] for parts in split if key in parts}) > 1
     }
+    return [
+        " ".join(parts[key] for key in sorted(parts, key=lambda key: key not in differing))
+        for parts in split
+    ]
 
 
-def _record(evaluation: Evaluation, rows: list[Row], hashes: dict[str, str]) -> dict[str, Any]:
-    """Describe one setting, with all of its tasks, as one MLflow run."""
-    study, setting, design = evaluation.study, rows[0].setting, rows[0].design
-    params = setting.key | {"study": study.name, "design": design.kind, "n_seeds": rows[0].n_seeds}
-    if design.kind == "kfold":
-        params |= {"n_splits": design.n_splits, "n_repeats": design.n_repeats}
-    params["simulated"] = study.simulated
+def _parts(setting: Setting) -> dict[str, str]:
+    method, rest = setting.name.split(" ", 1)
+    values, _, protocol = rest.rpartition(" ")
+    pairs = {key: f"{key}={value}" for key, value in _pairs(values)}
+    return {"method": method} | pairs | {"protocol": protocol}
+
+
+def _pairs(text: str) -> Iterable[tuple[str, str]]:
+    """Split a setting's options, such as ``max_iter=2 weights=[1, 2]``."""
+    return re.findall(r"([^\s=]+)=(.*?)(?= [^\s=]+=|$)", text)
+
+
+def _record(
+    study: StudyConfig,
+    result: Result,
+    setting: Setting,
+    rows: list[Row],
+    name: str,
+    seconds: float,
+) -> Record:
+    provenance = result.provenance
     metrics: dict[str, float] = {}
     confusions = {}
     for row in rows:
@@ -93,11 +127,41 @@ def _record(evaluation: Evaluation, rows: list[Row], hashes: dict[str, str]) -> 
         metrics |= {prefix + k: round(float(v), 6) for k, v in (row.scores | published).items()}
         counts = row.confusion.round(3).tolist()
         confusions[f"{prefix}confusion_matrix"] = {"classes": row.classes, "counts": counts}
-    return {
-        "study": study.name,
-        "name": setting.name + (" (simulated)" if study.simulated else ""),
-        "params": {key: str(value) for key, value in params.items() if value not in (None, "")},
-        "metrics": dict(sorted(metrics.items())),  # the UI plots the first: accuracy
-        "confusions": confusions,
-        "tags": hashes | {"estimator": json.dumps(setting.estimator)},
-    }
+    scores = [
+        f"{row.task.capitalize()} {METRICS[row.metric].title}: "
+        f"{METRICS[row.metric].describe(row.lead)}."
+        for row in rows
+    ]
+    return Record(
+        setting=setting.name,
+        name=f"{name} (simulated)" if study.simulated else name,
+        params=_params(study, setting, rows),
+        tags={
+            "data_hash": provenance.data_hash,
+            "code_hash": provenance.code_hash,
+            "estimator": json.dumps(setting.estimator),
+        },
+        metrics=dict(sorted(metrics.items())),  # the UI plots the first: accuracy
+        confusions=confusions,
+        description=" ".join([f"{setting.title}.", *(scores or ["It failed."])]),
+        seconds=seconds,
+        error=provenance.failures.get(setting.name, ""),
+    )
+
+
+def _params(study: StudyConfig, setting: Setting, rows: list[Row]) -> dict[str, str]:
+    # MLflow allows few characters in a parameter's name.
+    params: dict[str, Any] = {re.sub(r"[^\w.-]", "_", k): v for k, v in _pairs(setting.options)}
+    params |= {key: value for key, value in setting.key.items() if value not in (None, "")}
+    params |= {"study": study.name, "positive": study.positive, "simulated": study.simulated}
+    if rows:
+        design = rows[0].design
+        params |= {"design": design.kind, "n_seeds": rows[0].n_seeds}
+        if design.kind == "kfold":
+            params |= {"n_splits": design.n_splits, "n_repeats": design.n_repeats}
+    return {key: str(value) for key, value in params.items() if value is not None}
+
+
+def _from_root(workspace: Workspace, path: Path) -> str:
+    inside = path.is_relative_to(workspace.root)
+    return (path.relative_to(workspace.root) if inside else path).as_posix()

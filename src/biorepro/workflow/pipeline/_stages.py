@@ -1,99 +1,121 @@
-"""The commands that dvc.yaml calls.
+"""The commands that dvc.yaml calls for each study. Each imports only what it needs.
 
-DVC cannot see through Hydra's composition or into an installed package. So `configure` runs first,
-every time, and writes for each stage all that decides its result. Each stage depends on that file.
+DVC stops at the first stage that fails. So under DVC a study's stage records its error in place of
+its outputs, its later stages pass that on, and `track` ends the pipeline with it.
 """
 
 import json
+import os
 import shutil
-import time
-from dataclasses import asdict
-from pathlib import Path
-from typing import Any
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
-from biorepro._digests import code_digest, digest, versions
+from biorepro._digests import digest
 from biorepro._errors import InputError
-from biorepro._files import shown, write_whole
+from biorepro._files import adopt, replacing, shown, write_whole
+from biorepro.report import REPORT_FILES
 from biorepro.workflow._workspace import Workspace
-from biorepro.workflow.cache import _prepare
-from biorepro.workflow.cache._fingerprint import estimator_inputs
-from biorepro.workflow.cache._prepare import Prepared
-from biorepro.workflow.config._compose import Job, compose_jobs, compose_study, read_params
-from biorepro.workflow.config._table import Catalogue, check_keys_are_used, expand, final_setting
+from biorepro.workflow.pipeline._summary import Summary
+from biorepro.workflow.upkeep._outputs import FAILURE, check_outputs, clear_step
 
+if TYPE_CHECKING:
+    from biorepro.study import Job
 
-def configure() -> None:
-    """Check every study of this pipeline, and write down the inputs of each stage."""
-    workspace = Workspace.find()
-    catalogue, choice = Catalogue(workspace), read_params(workspace)
-    jobs = [Job(compose_study(workspace, name), choice) for name in choice.studies]
-    tables = [expand(catalogue, job) for job in jobs]
-    check_keys_are_used(jobs, [order for orders in tables for order in orders])
-    for folder in (".settings", ".runs"):  # DVC expects both, even with no study
-        (workspace.params.parent / folder).mkdir(exist_ok=True)
-    for job, orders in zip(jobs, tables, strict=True):
-        study = job.study
-        trials = [
-            (estimator_inputs(workspace, order.setting.estimator), [asdict(p) for p in order.plans])
-            for order in orders
-        ]
-        auto = final_setting(catalogue, study, "auto", choice.seed)
-        model = estimator_inputs(workspace, auto.estimator)
-        failed = any(workspace.data("trials", study.name).glob("*.error"))
-        try:
-            raw = _prepare.fetch_inputs(workspace, study)
-        except InputError as error:  # its own fetch stage says so, and other studies can still run
-            raw = {"error": str(error)}
-        inputs: dict[str, Any] = {
-            "fetch": raw,
-            "preprocess": _prepare.read_inputs(study),
-            "train": {
-                "trials": digest(trials),
-                "model": [
-                    model,
-                    code_digest("model", "evaluation/novelty"),
-                ],
-                "study": [
-                    raw,
-                    _prepare.read_inputs(study),
-                    study.positive,
-                    study.normal,
-                    choice.seed,
-                ],
-                "retry": time.time() if failed else None,  # a failure may not happen again
-            },
-            "evaluate": {
-                "study": asdict(study.about),
-                "settings": digest([asdict(order.setting) for order in orders]),
-                "code": [
-                    _prepare.read_inputs(study)["code"],
-                    code_digest("evaluation"),
-                    code_digest("report", "workflow/pipeline/_results.py"),
-                    versions("biorepro"),
-                ],
-            },
-        }
-        for stage, found in inputs.items():
-            path = workspace.params.parent / ".settings" / study.name / f"{stage}.json"
-            write_whole(path, json.dumps(found, indent=1))
+STAGES = ("fetch", "preprocess", "train", "evaluate")
+STEPS = ("fetched", "prepared", "trials")  # the folder in data/ that each but the last one fills
 
 
 def fetch(overrides: list[str]) -> None:
     """Download or simulate a study's raw files. They stay outside DVC, so reruns keep them."""
-    workspace, job = _one_job(overrides)
-    _prepare.fetch(workspace, job.study)
-    receipt = digest(_prepare.fetch_inputs(workspace, job.study))
-    write_whole(workspace.data("fetched", job.study.name) / "digest.txt", receipt)
+    _run("fetch", _fetch, overrides)
 
 
 def preprocess(overrides: list[str]) -> None:
     """Read the raw files into a data set."""
-    workspace, job = _one_job(overrides)
-    prepared = _prepare.prepare(workspace, job.study, job.choice.n_jobs)
+    _run("preprocess", _preprocess, overrides)
+
+
+def train(overrides: list[str]) -> None:
+    """Run the study's trials, and fit the model that predicts new samples."""
+    _run("train", _train, overrides)
+
+
+def evaluate(overrides: list[str]) -> None:
+    """Score the trials and write the report."""
+    _run("evaluate", _evaluate, overrides)
+
+
+def run_by_dvc() -> bool:
+    """Tell whether this command is a stage of a pipeline run."""
+    return "DVC_STAGE" in os.environ
+
+
+def _run(stage: str, work: Callable[[Workspace, list[str]], None], overrides: list[str]) -> None:
+    workspace = Workspace.find()
+    if not run_by_dvc():
+        check_outputs(workspace, _job(workspace, overrides).study.name)
+        work(workspace, overrides)
+        return
+    name = _study_name(overrides)
+    check_outputs(workspace, name)
+    number = STAGES.index(stage)
+    if number and (earlier := workspace.data(STEPS[number - 1], name) / FAILURE).exists():
+        _record_failure(workspace, name, stage, earlier.read_text(encoding="utf-8"))
+        return
+    try:
+        work(workspace, overrides)
+    except (InputError, OSError, MemoryError) as error:
+        text = str(error) or "There was not enough memory."
+        print(f"Error: {text}\nThe other studies go on.", file=sys.stderr)
+        _record_failure(workspace, name, stage, text)
+
+
+def _record_failure(workspace: Workspace, name: str, stage: str, text: str) -> None:
+    """Leave every output that DVC expects. An earlier model and report stay."""
+    if stage != "evaluate":
+        folder = workspace.data(STEPS[STAGES.index(stage)], name)
+        write_whole(clear_step(folder) / FAILURE, text)
+        workspace.model(name).parent.mkdir(parents=True, exist_ok=True)
+        return
+    folder = workspace.report(name)
+    (folder / "figures").mkdir(parents=True, exist_ok=True)
+    absent = [folder / file for file in REPORT_FILES if not (folder / file).exists()]
+    notice = "This study has no report yet. `dvc repro` says why.\n"
+    for path in absent:
+        write_whole(path, {".json": "{}", ".html": notice, ".md": notice}.get(path.suffix, ""))
+    adopt(folder, absent)
+    Summary(inputs=_settings(workspace, name, stage).get("all", ""), error=text).write(
+        workspace, name
+    )
+
+
+def _fetch(workspace: Workspace, overrides: list[str]) -> None:
+    name = _study_name(overrides)
+    inputs = _settings(workspace, name, "fetch").get("inputs", {})
+    if not (run_by_dvc() and "files" in inputs):  # else `configure` has just found the user's files
+        from biorepro.workflow.cache import _prepare
+
+        study = _job(workspace, overrides).study
+        _prepare.fetch(workspace, study)
+        inputs = _prepare.fetch_inputs(workspace, study)
+    write_whole(clear_step(workspace.data("fetched", name)) / "digest.txt", digest(inputs))
+
+
+def _preprocess(workspace: Workspace, overrides: list[str]) -> None:
+    from biorepro.study import check_study
+    from biorepro.workflow.cache._prepare import prepare
+
+    job = _job(workspace, overrides)
+    prepared = prepare(workspace, job.study, job.choice.n_jobs)
     folder, dataset = workspace.data("prepared", job.study.name), prepared.dataset
-    _prepare.check_study(job.study, dataset)
+    check_study(job.study, dataset)
     if prepared.folder != folder:
-        shutil.copytree(prepared.folder, _emptied(folder), dirs_exist_ok=True)
+        clear_step(folder)
+        # The key first: it marks the other files as ours, even if the copy is cut short.
+        for path in sorted(prepared.folder.iterdir(), key=lambda path: path.name != "key.txt"):
+            shutil.copyfile(path, folder / path.name)
+    (folder / FAILURE).unlink(missing_ok=True)
     print(f"{job.study.name}: {len(dataset.y):,} samples, {dataset.X.shape[1]:,} features.")
     for note in dataset.notes:
         print(f"  {note}")
@@ -101,57 +123,76 @@ def preprocess(overrides: list[str]) -> None:
         print(f"  Check the cell outlines in {shown(folder / 'outlines.jpg')}")
 
 
-def train(overrides: list[str]) -> None:
-    """Run the study's trials, and fit the model that predicts new samples."""
-    from biorepro.workflow.cache._launch import run_locally
+def _train(workspace: Workspace, overrides: list[str]) -> None:
+    from biorepro.study import check_study, expand, final_order
+    from biorepro.workflow.cache._launch import compute
     from biorepro.workflow.cache._models import FinalFit
+    from biorepro.workflow.cache._prepare import prepare
     from biorepro.workflow.cache._trials import TrialSet, record_failure, trial_file
+    from biorepro.workflow.config._table import Catalogue
 
-    workspace, job = _one_job(overrides)
-    catalogue, name = Catalogue(workspace), job.study.name
-    orders = expand(catalogue, job)
-    prepared = _prepare.prepare(workspace, job.study, job.choice.n_jobs)
-    _prepare.check_study(job.study, prepared.dataset)
-    trials = TrialSet(workspace, prepared, orders)
-    from biorepro.study import final_order
-
-    order = final_order(catalogue, job.study, "auto", job.choice.seed)
-    final = FinalFit(workspace, job.study, prepared.folder, order)
-    run_locally([*trials.missing(), final], job.choice.n_jobs)
-    write_whole(workspace.model(name), final.model().to_bytes())
-    folder = _emptied(workspace.data("trials", name))
+    job = _job(workspace, overrides)
+    study, choice = job.study, job.choice
+    prepared = prepare(workspace, study, choice.n_jobs)
+    check_study(study, prepared.dataset)
+    catalogue = Catalogue(workspace)
+    trials = TrialSet(workspace, prepared, expand(catalogue, job))
+    order = final_order(catalogue, study, "auto", choice.seed)
+    final = FinalFit(workspace, study, prepared.folder, order)
+    compute(workspace, [(study.name, trials)], choice.n_jobs, also=[final])
+    folder = clear_step(workspace.data("trials", study.name))
     for key in trials.keys:
         done = trial_file(workspace, key)
         if not done.exists() and not done.with_suffix(".error").exists():
             record_failure(workspace, key, RuntimeError("its worker died, perhaps short of memory"))
         shutil.copy(done if done.exists() else done.with_suffix(".error"), folder)
 
+    path = workspace.model(study.name)
+    with replacing(path.parent) as fresh:
+        final.model().save(fresh / path.name)
 
-def evaluate(overrides: list[str]) -> None:
-    """Score the trials and write the report."""
-    from biorepro.report import summary_text
+
+def _evaluate(workspace: Workspace, overrides: list[str]) -> None:
+    from biorepro.model import load_model
+    from biorepro.report import summary_text, write_report
+    from biorepro.study import expand
+    from biorepro.workflow.cache._prepare import Prepared
     from biorepro.workflow.cache._trials import TrialSet
-    from biorepro.workflow.pipeline._results import headline, publish
+    from biorepro.workflow.config._table import Catalogue
+    from biorepro.workflow.pipeline._results import deliver, score
 
-    workspace, job = _one_job(overrides)
-    name = job.study.name
-    data, done = (workspace.data(step, name) for step in ("prepared", "trials"))
-    if not (data.exists() and done.exists()):
+    job = _job(workspace, overrides)
+    name, folder = job.study.name, workspace.report(job.study.name)
+    data, done = workspace.data("prepared", name), workspace.data("trials", name)
+    if not all(path.exists() for path in (data / "key.txt", done, workspace.model(name))):
         raise InputError(f'Study "{name}" has not been trained. Run `dvc repro`.')
     trials = TrialSet(workspace, Prepared(data), expand(Catalogue(workspace), job))
-    results = publish(job.study, trials, done, workspace.report(name))
-    line = headline(results.evaluation)
-    runs = {"records": results.records, "failures": results.failures, "headline": line}
-    write_whole(workspace.runs(name), json.dumps(runs))
-    print(summary_text(results.evaluation))
+    result = score(job.study, trials, done, model=load_model(workspace.model(name)))
+    with replacing(folder) as fresh:
+        write_report(result.evaluation, result.provenance, fresh)
+    (folder / "figures").mkdir(exist_ok=True)  # DVC expects it, even with no figure
+    Summary(
+        inputs=_settings(workspace, name, "evaluate").get("all", ""),
+        failures=result.provenance.failures,
+        simulated=job.study.simulated,
+        delivery=deliver(job.study, trials, result, folder),
+    ).write(workspace, name)
+    print(summary_text(result.evaluation))
 
 
-def _one_job(overrides: list[str]) -> tuple[Workspace, Job]:
-    workspace = Workspace.find()
-    return workspace, compose_jobs(workspace, overrides, multirun=False)[0]
+def _job(workspace: Workspace, overrides: list[str]) -> "Job":
+    from biorepro.workflow.config._compose import compose_jobs
+
+    return compose_jobs(workspace, overrides, multirun=False)[0]
 
 
-def _emptied(folder: Path) -> Path:
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
-    return folder
+def _study_name(overrides: list[str]) -> str:
+    names = [item.removeprefix("study=") for item in overrides if item.startswith("study=")]
+    if not names:
+        raise InputError("Name a study, as study=NAME.")
+    return names[-1].strip("'\"")
+
+
+def _settings(workspace: Workspace, name: str, stage: str) -> dict[str, Any]:
+    path = workspace.settings(name, stage)
+    return dict(json.loads(path.read_bytes())) if path.exists() else {}

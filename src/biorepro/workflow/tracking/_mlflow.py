@@ -1,113 +1,178 @@
-"""All calls into MLflow. Import it late: MLflow is slow to load."""
+"""Log a study's results. Import it late: MLflow is slow to load."""
 
 import json
-import logging
 import time
-from itertools import groupby, product
-from pathlib import Path
+from contextlib import suppress
+from functools import cached_property
+from tempfile import TemporaryDirectory
 
 import numpy as np
-from mlflow import MlflowClient, MlflowException
-from mlflow.entities import Metric, Param, Run, ViewType
-from sqlalchemy import URL
-from sqlalchemy.exc import SQLAlchemyError
+from mlflow import MlflowClient
+from mlflow.entities import Dataset, DatasetInput, Experiment, Metric, Param, RunTag
 from tqdm import tqdm
 
-from biorepro._files import write_whole
+from biorepro._digests import digest, versions
 from biorepro.report import confusion_svg
 from biorepro.workflow._workspace import Workspace
-from biorepro.workflow.tracking._tracking import KEY_TAG, Record, named_server
+from biorepro.workflow.tracking._local import artifact_location, named_server
+from biorepro.workflow.tracking._records import (
+    CURRENT,
+    KEY,
+    MODEL,
+    PIPELINE,
+    SETTING,
+    SWEEP,
+    Delivery,
+    Logged,
+    Record,
+)
+from biorepro.workflow.tracking._store import STORE_ERRORS, all_runs
+from biorepro.workflow.tracking._view import VIEW, VIEW_TAG, describe_run, describe_study
 
-STORE_ERRORS = (MlflowException, SQLAlchemyError)
-VIEW_TAG = "mlflow.sharedViewState.main"  # read by MLflow's UI, which otherwise hides all columns
-SHOWN_PARAMS = ("labeled_ratio", "protocol", "threshold")
-SHOWN_METRICS = ("accuracy", "balanced_accuracy", "stage1_accuracy", "stage2_accuracy")
-
-logging.getLogger("mlflow").setLevel(logging.ERROR)
-
-
-def open_store(workspace: Workspace) -> MlflowClient:
-    """Connect to the user's store, or to the workspace's. The caller holds the "mlflow" lock."""
-    if server := named_server():
-        return MlflowClient(server)
-    store = workspace.root / "mlflow.db"
-    if not store.exists():
-        # Built aside, because a store whose migrations were cut short cannot be opened again.
-        from mlflow.store.db.utils import _initialize_tables, create_sqlalchemy_engine
-
-        new = workspace.cache / "new-mlflow.db"
-        for path, ending in product((new, store), ("", "-journal", "-wal", "-shm")):
-            path.with_name(path.name + ending).unlink(missing_ok=True)
-        engine = create_sqlalchemy_engine(sqlite_uri(new))
-        _initialize_tables(engine)
-        engine.dispose()
-        new.rename(store)
-    return MlflowClient(sqlite_uri(store))
+NOTE = "mlflow.note.content"
+OUR_NOTE = "biorepro.note"  # a hash of the description that we wrote, so that a user's edit stays
 
 
-def sqlite_uri(path: Path) -> str:
-    """Name an SQLite file as MLflow wants it."""
-    return URL.create("sqlite", database=str(path)).render_as_string()
+class Logger:
+    """Brings a store in line with one delivery."""
+
+    def __init__(self, workspace: Workspace, client: MlflowClient, delivery: Delivery) -> None:
+        self.workspace, self.client, self.delivery = workspace, client, delivery
+        # Reports and errors can name samples and quote values, so they never go to a server.
+        self.is_local = named_server(workspace) is None
+        self.experiment = self._open_experiment()
+        self._report_holder: str | None = None
+
+    def log(self) -> int:
+        """Log the records that have no whole run yet, mark what is current, and count the new."""
+        logged = [
+            Logged(run_id=run.info.run_id, status=run.info.status, tags=run.data.tags)
+            for run in all_runs(self.client, self.experiment)
+        ]
+        changes = self.delivery.changes(logged)
+        for record, run_id in tqdm(
+            changes.to_log, "Logging", unit="run", disable=None, leave=False
+        ):
+            self._complete(run_id or self._begin(record), record)
+        for run_id, tags in changes.to_tag.items():
+            self.client.log_batch(run_id, tags=[RunTag(*item) for item in tags.items()])
+        return len(changes.to_log)
+
+    def _open_experiment(self) -> str:
+        client, study = self.client, self.delivery.study
+        if (experiment := client.get_experiment_by_name(study)) is None:
+            location = artifact_location(self.workspace, study) if self.is_local else None
+            tags = {"mlflow.experimentKind": "custom_model_development"}
+            experiment = client.get_experiment(client.create_experiment(study, location, tags))
+        elif experiment.lifecycle_stage != "active":
+            # MLflow restores every run with it, and forgets which were deleted one by one.
+            client.restore_experiment(experiment.experiment_id)
+            for run in all_runs(client, experiment.experiment_id):
+                client.delete_run(run.info.run_id)
+        is_main = self.delivery.sweep == PIPELINE
+        present(client, experiment, self.delivery.headline if is_main else None)
+        return str(experiment.experiment_id)
+
+    def _begin(self, record: Record) -> str:
+        delivery = self.delivery
+        tags = record.tags | self._origin | {SWEEP: delivery.sweep} | delivery.marks
+        tags |= {KEY: record.key, SETTING: record.setting}
+        if record.error and self.is_local:
+            tags["error"] = record.error
+        start = _now() - _milliseconds(record.seconds)
+        return str(self.client.create_run(self.experiment, start, tags, record.name).info.run_id)
+
+    def _complete(self, run_id: str, record: Record) -> None:
+        """Fill a run. One that a killed command left open, or that lacks its model, goes on."""
+        client = self.client
+        run = client.get_run(run_id)
+        end = run.info.start_time + _milliseconds(record.seconds)
+        try:
+            if NOTE not in run.data.tags:
+                self._log_results(run_id, record, end)
+            if record.model:
+                self._log_model(run_id, record.model)
+        except STORE_ERRORS:
+            with suppress(*STORE_ERRORS):
+                client.set_terminated(run_id, "KILLED", end)
+            raise
+        client.set_terminated(run_id, record.status, end)
+
+    def _log_results(self, run_id: str, record: Record, end: int) -> None:
+        client, delivery = self.client, self.delivery
+        for name, matrix in record.confusions.items():
+            picture = confusion_svg(matrix["classes"], np.array(matrix["counts"]), record.setting)
+            client.log_text(run_id, picture, f"{name}.svg")
+            client.log_text(run_id, json.dumps(matrix), f"{name}.json")
+        report = self.workspace.root / delivery.report
+        if self.is_local and not self._report_holder and report.exists():
+            client.log_artifact(run_id, str(report))  # once: the other runs link to this copy
+            self._report_holder = run_id
+        source = json.dumps({"uri": delivery.data})
+        data = Dataset(delivery.study, record.tags["data_hash"], "local", source)
+        client.log_inputs(run_id, [DatasetInput(data)])
+        note = describe_run(self.experiment, delivery, record, self._report_holder)
+        client.log_batch(
+            run_id,
+            [Metric(name, value, end, 0) for name, value in record.metrics.items()],
+            [Param(*item) for item in record.params.items()],
+            [RunTag(NOTE, note)],
+        )
+
+    def _log_model(self, run_id: str, model_hash: str) -> None:
+        from mlflow.pyfunc import save_model
+
+        from biorepro.model import load_model
+
+        path = self.workspace.root / self.delivery.model
+        if not path.exists() or load_model(path).hash != model_hash:
+            return  # replaced while this delivery waited for its store
+        with TemporaryDirectory() as folder:
+            save_model(
+                folder,
+                loader_module="biorepro.workflow.tracking.pyfunc",
+                data_path=str(path),
+                pip_requirements=[f"biorepro=={versions('biorepro')['biorepro']}"],
+            )
+            self.client.log_artifacts(run_id, folder, "model")
+        self.client.set_tag(run_id, MODEL, model_hash)
+
+    @cached_property
+    def _origin(self) -> dict[str, str]:
+        """The tags that say where a run came from."""
+        from dulwich.errors import NotGitRepository
+        from dulwich.repo import Repo
+
+        delivery = self.delivery
+        tags = {"data": delivery.data, "report": delivery.report, "command": delivery.command}
+        tags |= {"mlflow.source.name": delivery.command, "mlflow.source.type": "LOCAL"}
+        tags["version"] = versions("biorepro")["biorepro"]
+        with suppress(NotGitRepository, KeyError), Repo.discover(self.workspace.root) as repository:
+            tags["mlflow.source.git.commit"] = repository.head().decode()  # KeyError: none yet
+        return tags
 
 
-def log_records(workspace: Workspace, records: dict[str, Record]) -> int:
-    """Log each record that has no finished run yet, and count them."""
-    client, n_new = open_store(workspace), 0
-    by_study = sorted(records.items(), key=lambda item: item[1]["study"])
-    for study, items in groupby(by_study, lambda item: item[1]["study"]):
-        experiment = _experiment(client, study)
-        runs = _runs_by_key(client, experiment)
-        new = [(k, r) for k, r in items if k not in runs or runs[k].info.status != "FINISHED"]
-        for key, record in tqdm(new, desc="Logging", unit="run", disable=None, leave=False):
-            run = runs.get(key)  # one that a killed command left open is completed
-            if run is None or run.info.lifecycle_stage != "active":
-                tags = record["tags"] | {KEY_TAG: key}
-                run = client.create_run(experiment, run_name=record["name"], tags=tags)
-            _fill_run(workspace, client, run, record)
-        n_new += len(new)
-    return n_new
+def present(client: MlflowClient, experiment: Experiment, headline: str | None = None) -> None:
+    """Give an experiment its view and description, and mark runs from before the tag `current`."""
+    number, tags = experiment.experiment_id, experiment.tags
+    if tags.get(VIEW_TAG) != VIEW:
+        seen = set()
+        for run in all_runs(client, number):
+            if KEY in run.data.tags and CURRENT not in run.data.tags:
+                is_newest = run.info.run_name not in seen
+                client.set_tag(run.info.run_id, CURRENT, "true" if is_newest else "false")
+            seen.add(run.info.run_name)
+        client.set_experiment_tag(number, VIEW_TAG, VIEW)
+    note = describe_study(number, headline or "")
+    unedited = tags.get(OUR_NOTE) == digest(tags.get(NOTE))
+    if NOTE not in tags or (unedited and headline is not None and tags[NOTE] != note):
+        client.set_experiment_tag(number, NOTE, note)
+        client.set_experiment_tag(number, OUR_NOTE, digest(note))
 
 
-def _experiment(client: MlflowClient, study: str) -> str:
-    if found := client.get_experiment_by_name(study):
-        if found.lifecycle_stage != "active":
-            client.restore_experiment(found.experiment_id)
-        return str(found.experiment_id)
-    columns = [f"params.`{name}`" for name in SHOWN_PARAMS]
-    columns += [f"metrics.`{name}`" for name in SHOWN_METRICS]
-    tags = {
-        VIEW_TAG: json.dumps({"selectedColumns": columns}),
-        "mlflow.experimentKind": "custom_model_development",
-    }
-    # A relative location, which the UI still finds after the workspace has moved.
-    location = None if named_server() else f"mlflow-artifacts:/{study}"
-    return str(client.create_experiment(study, location, tags))
+def _now() -> int:
+    return _milliseconds(time.time())
 
 
-def _runs_by_key(client: MlflowClient, experiment: str) -> dict[str, Run]:
-    runs: list[Run] = []
-    token = None
-    while True:
-        page = client.search_runs([experiment], run_view_type=ViewType.ALL, page_token=token)
-        runs += page
-        if not (token := page.token):
-            break
-    runs.sort(key=lambda run: run.info.status == "FINISHED")
-    return {run.data.tags.get(KEY_TAG, ""): run for run in runs}
-
-
-def _fill_run(workspace: Workspace, client: MlflowClient, run: Run, record: Record) -> None:
-    run_id, now = run.info.run_id, int(1000 * time.time())
-    metrics = [
-        Metric(k, v, now, 0) for k, v in record["metrics"].items() if k not in run.data.metrics
-    ]
-    client.log_batch(run_id, metrics, [Param(*item) for item in record["params"].items()])
-    for name, matrix in record["confusions"].items():
-        picture = confusion_svg(matrix["classes"], np.array(matrix["counts"]), record["name"])
-        for file, text in ((f"{name}.svg", picture), (f"{name}.json", json.dumps(matrix))):
-            if named_server():
-                client.log_text(run_id, text, file)
-            else:
-                folder = workspace.root / "mlartifacts" / record["study"] / run_id / "artifacts"
-                write_whole(folder / file, text)
-    client.set_terminated(run_id)
+def _milliseconds(seconds: float) -> int:
+    return round(1000 * seconds)

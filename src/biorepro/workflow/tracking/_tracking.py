@@ -1,70 +1,73 @@
 """Log finished results to MLflow, each once, from one process at a time."""
 
 import json
-import os
-import sqlite3
 import sys
-from contextlib import closing
-from typing import Any
+from dataclasses import asdict
+from pathlib import Path
 
 from biorepro._digests import digest
-from biorepro._files import write_whole
+from biorepro._files import shown, write_whole
 from biorepro.workflow._workspace import Workspace
-
-KEY_TAG = "biorepro.key"
-Record = dict[str, Any]
-
-
-def named_server() -> str | None:
-    """Give the tracking store that the user chose, if any."""
-    return os.environ.get("MLFLOW_TRACKING_URI") or None
+from biorepro.workflow.tracking._local import STORE, logged_runs, named_server, repair_paths
+from biorepro.workflow.tracking._records import Delivery
 
 
-def track(workspace: Workspace, records: list[Record]) -> None:
-    """Log the records that the store lacks, and any that an earlier command could not log."""
-    outbox = workspace.cache / "outbox"
+def track(workspace: Workspace, deliveries: list[Delivery]) -> None:
+    """Log what the store lacks, after anything that an earlier command could not log."""
+    outbox, server = workspace.cache / "outbox", named_server(workspace)
     with workspace.lock("mlflow"):
-        logged = set() if named_server() else _logged_locally(workspace)
-        wanted = {key: record for record in records if (key := digest(record)) not in logged}
-        if wanted:  # kept until MLflow has them, so that no kill or outage loses a run
-            write_whole(outbox / f"{digest(list(wanted))}.json", json.dumps(wanted))
-        if not (letters := sorted(outbox.glob("*.json"))):
-            return
-        for letter in letters:
-            try:
-                wanted |= json.loads(letter.read_bytes())
-            except ValueError:
-                print(f"Skipped the damaged {letter}: run its command again.", file=sys.stderr)
-        from biorepro.workflow.tracking._mlflow import STORE_ERRORS, log_records
+        repair_paths(workspace)
+        is_due = server or any(outbox.glob("*.json"))
+        for delivery in deliveries:
+            if is_due or delivery.changes(logged_runs(workspace, delivery.study)):
+                # Kept until MLflow has it, so that no kill or outage loses a run.
+                values = asdict(delivery)
+                write_whole(outbox / f"{delivery.study}.{digest(values)}.json", json.dumps(values))
+        if letters := sorted(outbox.glob("*.json"), key=lambda path: path.stat().st_mtime_ns):
+            _send(workspace, letters)
 
-        try:
-            n_new = log_records(workspace, wanted)
-        except STORE_ERRORS as error:
-            store = "The store in MLFLOW_TRACKING_URI" if named_server() else "mlflow.db"
-            reason = " ".join(str(error).split())
-            reason = "no connection" if "Failed to establish" in reason else reason[:150]
-            print(
-                f"{store} could not be written ({reason}).\n"
-                "The results are kept, and the next command will log them.",
-                file=sys.stderr,
-            )
-            return
-        for letter in letters:
+
+def forget(workspace: Workspace, study: str) -> None:
+    """Delete a study's runs from the workspace's own store, and those that wait to be logged."""
+    with workspace.lock("mlflow"):
+        for letter in (workspace.cache / "outbox").glob(f"{study}.*.json"):
             letter.unlink()
-    if n_new:
-        print(f"Logged {n_new} run{'s' * (n_new > 1)} to MLflow.")
+        if named_server(workspace):
+            print("Its runs in the store of MLFLOW_TRACKING_URI stay. Delete them there.")
+        elif (workspace.root / STORE).exists():
+            from biorepro.workflow.tracking._store import STORE_ERRORS, erase_study, reason
+
+            try:
+                erase_study(workspace, study)
+            except STORE_ERRORS as error:
+                print(f"Its runs in {STORE} stay ({reason(error)}).", file=sys.stderr)
 
 
-def _logged_locally(workspace: Workspace) -> set[str]:
-    """Read the finished runs' keys straight from SQLite: importing MLflow takes seconds."""
-    query = (
-        "SELECT tags.value FROM tags JOIN runs USING (run_uuid) "
-        "JOIN experiments USING (experiment_id) WHERE tags.key = ? "
-        "AND runs.status = 'FINISHED' AND experiments.lifecycle_stage = 'active'"
-    )
+def _send(workspace: Workspace, letters: list[Path]) -> None:
+    from biorepro.workflow.tracking._mlflow import Logger
+    from biorepro.workflow.tracking._store import STORE_ERRORS, open_store, reason
+
+    n_new = 0
     try:
-        uri = f"{(workspace.root / 'mlflow.db').as_uri()}?mode=ro"
-        with closing(sqlite3.connect(uri, uri=True)) as store:
-            return {key for (key,) in store.execute(query, [KEY_TAG])}
-    except sqlite3.Error:
-        return set()
+        client = open_store(workspace)
+        for letter in letters:
+            if delivery := _read(letter):
+                n_new += Logger(workspace, client, delivery).log()
+            letter.unlink()
+    except STORE_ERRORS as error:
+        store = "The store in MLFLOW_TRACKING_URI" if named_server(workspace) else STORE
+        print(
+            f"{store} could not be written ({reason(error)}).\n"
+            "The results are kept, and the next command will log them.",
+            file=sys.stderr,
+        )
+    if n_new:
+        print(f"Logged {n_new} {'run' if n_new == 1 else 'runs'} to MLflow.")
+
+
+def _read(letter: Path) -> Delivery | None:
+    try:
+        return Delivery.from_json(json.loads(letter.read_bytes()))
+    except (ValueError, KeyError, TypeError):
+        print(f"Skipped the damaged {shown(letter)}: run its command again.", file=sys.stderr)
+        return None

@@ -6,12 +6,15 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+import yaml
+
 from biorepro._errors import InputError, some
 from biorepro._files import RECEIPT, adopt, files_in, own_files, shown
 from biorepro.report import REPORT_FILES
 from biorepro.workflow._workspace import Workspace
 
 FAILURE = "stage.error"  # in place of a stage's results, when it failed
+RUN_FILE, RUN_GITIGNORE = "run.yaml", "# Reports can name samples.\n*\n"  # what `run` adds
 # The files of each step in data/. They have no receipt, since they can be large and many.
 STEP_FILES = {
     "fetched": r"digest\.txt",
@@ -69,6 +72,12 @@ def check_data_place(workspace: Workspace, study: str, data: Iterable[Path]) -> 
                 )
 
 
+def has_old_pipeline(workspace: Workspace) -> bool:
+    """Tell whether dvc.yaml is from before reports had receipts, and so declares too few files."""
+    pipeline = workspace.params.with_name("dvc.yaml")
+    return pipeline.exists() and RECEIPT.encode() not in pipeline.read_bytes()
+
+
 def clear_step(folder: Path) -> Path:
     """Remove an earlier run's files from a study's folder in data/."""
     for path in sorted(_step_files(folder), key=lambda path: path.name == "key.txt"):
@@ -77,7 +86,25 @@ def clear_step(folder: Path) -> Path:
     return folder
 
 
-def old_report_files(folder: Path) -> list[Path]:
+def studies_run_into(folder: Path) -> set[str]:
+    """Name the studies whose results `biorepro run` wrote into a folder, if it did."""
+    try:
+        if (folder / ".gitignore").read_text(encoding="utf-8") != RUN_GITIGNORE:
+            return set()
+        return {job["study"] for job in yaml.safe_load((folder / RUN_FILE).read_bytes())}
+    except (OSError, ValueError, yaml.YAMLError, TypeError, KeyError):
+        return set()
+
+
+def adopt_old_run(folder: Path) -> None:
+    """Give a receipt to results that `biorepro run` wrote before there were receipts."""
+    if studies_run_into(folder) and not (folder / RECEIPT).exists():
+        reports = [path for place in (folder, *folder.glob("*/")) for path in _old_report(place)]
+        named = [folder / name for name in (RUN_FILE, ".gitignore", "results.csv", "index.html")]
+        adopt(folder, [*reports, *filter(Path.exists, named)])
+
+
+def _old_report(folder: Path) -> list[Path]:
     """List the files of a report that has no receipt, if the folder holds one."""
     try:
         about = json.loads((folder / "data.json").read_bytes())
@@ -88,11 +115,6 @@ def old_report_files(folder: Path) -> list[Path]:
         return []
     figures = [name.decode() for name in re.findall(rb'href="(figures/[\w-]+\.svg)"', page)]
     return [folder / name for name in (*OLD_REPORT, *figures) if (folder / name).is_file()]
-
-
-def dvc_object(workspace: Workspace, md5: str) -> Path:
-    """Give the place of a file in DVC's cache."""
-    return workspace.root / ".dvc" / "cache" / "files" / "md5" / md5[:2] / md5[2:]
 
 
 def _step_files(folder: Path) -> list[Path]:
@@ -118,10 +140,10 @@ def _adopt_report(workspace: Workspace, folder: Path) -> None:
 
     def in_dvc_cache(path: Path) -> bool:
         md5 = hashlib.md5(path.read_bytes(), usedforsecurity=False).hexdigest()
-        return dvc_object(workspace, md5).exists()
+        return workspace.dvc_object(md5).exists()
 
     present = {path for name in REPORT_FILES for path in files_in(folder / name) if path.exists()}
     known = list(filter(in_dvc_cache, present - set(own_files(folder))))
     if not known and not (folder / RECEIPT).exists():
-        known = old_report_files(folder)
+        known = _old_report(folder)
     adopt(folder, known)

@@ -66,11 +66,13 @@ def data_paths(workspace: Workspace, name: str) -> list[Path]:
     try:
         study = yaml.safe_load(workspace.option_file("study", name).read_bytes())
         block = {} if study.get("fetch") else study["data"]
-        named = {key: workspace.root / str(text) for key, text in block.items() if text}
-    except (OSError, yaml.YAMLError, AttributeError, KeyError):  # composing it gives the message
-        return []
-    paths = [named[key] for key in PATH_KEYS if key in named and named[key].exists()]
-    return paths + [named[key] for key in SHEET_KEYS if key in named and named[key].is_file()]
+        places = [workspace.root / str(block[key]) for key in PATH_KEYS if block.get(key)]
+        sheets = [block.get(key) for key in SHEET_KEYS] + list(block.get("label_sheets") or [])
+    except (OSError, yaml.YAMLError, AttributeError, KeyError, TypeError):
+        return []  # composing the study gives the message
+    files = [workspace.root / str(sheet) for sheet in sheets if sheet]
+    files += [parent for place in places for parent in place.parents]  # a zip that holds the data
+    return [*filter(Path.exists, places), *filter(Path.is_file, files)]
 
 
 def keep_studies_out_of_git(workspace: Workspace) -> None:

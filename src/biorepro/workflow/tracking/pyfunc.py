@@ -1,0 +1,9 @@
+"""Lets `mlflow.pyfunc.load_model` open a logged model. Stores name this module, so it stays here."""
+
+from pathlib import Path
+
+from biorepro.model import Model, load_model
+
+
+def _load_pyfunc(path: str) -> Model:
+    return load_model(Path(path))
