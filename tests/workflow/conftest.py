@@ -52,6 +52,21 @@ class Desk:
         assert "Traceback" not in printed, printed
         return printed
 
+    def dvc_fails(self, *arguments):
+        printed = self.shell("dvc", *arguments, status=255)
+        assert "failed to reproduce 'track'" in printed, printed
+        return printed
+
+    def commit(self):
+        for key, value in (("name", "Test"), ("email", "test@example.org")):
+            self.shell("git", "config", f"user.{key}", value)
+        self.shell("git", "add", "-A")
+        self.shell("git", "commit", "-m", "Add a study")
+
+    def seen_by_git(self):
+        listed = self.shell("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        return sorted(listed.split("\0")[:-1])
+
     def stages(self, study, status=0):
         """Do what `dvc repro` does for one study, in this process."""
         self.list_only(study)
@@ -100,6 +115,17 @@ class Desk:
 
     def statuses(self):
         return [status for (status,) in self.query("SELECT status FROM runs")]
+
+    def current(self, study):
+        """The names of a study's current runs."""
+        return [
+            name
+            for (name,) in self.query(
+                "SELECT runs.name FROM runs JOIN tags USING (run_uuid) "
+                "JOIN experiments USING (experiment_id) "
+                f"WHERE experiments.name = '{study}' AND key = 'current' AND value = 'true'"
+            )
+        ]
 
     def trials(self):
         """Each cached trial, with the time when it was written."""

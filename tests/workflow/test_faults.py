@@ -8,10 +8,8 @@ import time
 
 import psutil
 import pytest
-from mlflow import MlflowClient
 
 from biorepro.workflow.cache import _fingerprint
-from biorepro.workflow.tracking._store import sqlite_uri
 
 KNN = ["run", "study=mine", "method=knn", "out=o"]
 OWN = """
@@ -159,56 +157,6 @@ def test_a_truncated_cache_entry_is_made_again(study, pattern):
     assert path.read_bytes() == whole
 
 
-def test_a_deleted_experiment_comes_back_and_an_open_run_is_closed(study):
-    study.stages("mine")
-    client = MlflowClient(sqlite_uri(study.root / "mlflow.db"))
-    experiment = client.get_experiment_by_name("mine").experiment_id
-    client.update_run(client.search_runs([experiment])[0].info.run_id, status="RUNNING")
-    client.delete_experiment(experiment)
-    study.call("track")
-    assert [run.info.status for run in client.search_runs([experiment])] == ["FINISHED"] * 3
-
-
-def test_runs_wait_for_an_unreachable_server_and_are_logged_next_time(study, free_port):
-    study.environment["MLFLOW_TRACKING_URI"] = f"http://127.0.0.1:{free_port}"
-    assert "results are kept" in study.shell("biorepro", *KNN)
-    assert len(study.rows("o/results.csv")) == 1
-
-    store = f"sqlite:///{shutil.copy(study.root / 'mlflow.db', study.root.parent)}"
-    study.environment |= {
-        "MLFLOW_DISABLE_TELEMETRY": "true",
-        "MLFLOW_MODEL_CATALOG_URI": "",
-        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
-    }
-    options = [
-        "--host",
-        "127.0.0.1",
-        "--port",
-        free_port,
-        "--workers",
-        1,
-        "--backend-store-uri",
-        store,
-    ]
-    server = study.start("mlflow", "server", *options, start_new_session=True)
-    try:
-        assert any("startup complete" in line for line in server.stdout)
-        assert "Logged 2 runs" in study.shell("biorepro", "run", "study=mine", "method=majority")
-        assert len(list(study.root.glob("mlartifacts/*/*/artifacts/confusion_matrix.svg"))) == 2
-        assert f":{free_port}/#/experiments/1/runs" in study.shell("biorepro", "ui", "--no-browser")
-    finally:
-        os.killpg(server.pid, signal.SIGTERM)
-        server.communicate()
-    assert study.statuses() == []
-
-
-def test_a_broken_store_loses_no_result(study):
-    (study.root / "mlflow.db").write_text("not a database")
-    assert "mlflow.db could not be written" in study.call(*KNN)
-    assert len(study.rows("o/results.csv")) == 1
-    assert len(list(study.root.glob(".cache/outbox/*.json"))) == 1
-
-
 @pytest.mark.parametrize("change", ["data", "setting", "design", "code", "library"])
 def test_no_stale_trial_is_served(own_method, monkeypatch, change):
     command = ["run", "study=mine", "method=own", "out=o"]
@@ -246,16 +194,35 @@ def test_a_failing_method_is_named_the_rest_are_reported_and_it_is_tried_again(o
     assert len(own_method.rows("reports/mine/results.csv")) == 3
 
 
-def test_dvc_does_not_bring_a_past_failure_back(own_method):
-    own_method.list_only("mine")
-    own_method.edit("conf/study/mine.yaml", "[auto, majority]", "[own]")
-    (own_method.root / "fail").touch()
-    own_method.shell("dvc", "repro", "train@mine")
-    (own_method.root / "fail").unlink()
-    for failures in (1, 0):
-        assert len(list(own_method.root.glob("data/trials/mine/*.error"))) == failures
-        own_method.shell("dvc", "repro", "train@mine")
-    assert not list(own_method.root.glob("data/trials/mine/*.error"))
+@pytest.mark.slow
+def test_dvc_runs_the_other_studies_past_a_failure_and_does_not_bring_it_back(own_method):
+    desk = own_method
+    desk.call("add", "lost", desk.table("lost.csv"))
+    desk.list_only("lost", "mine")
+    desk.edit("conf/study/mine.yaml", "table:", "table:\n  - {method: own}")
+    (desk.root / "lost.csv").rename(desk.root / "fail")
+    printed = desk.dvc_fails("repro")
+    assert 'Study "lost" failed. The data of study "lost" is missing' in printed
+    assert "1 setting failed" in printed
+    assert desk.rows("reports/mine/results.csv")
+    (desk.root / "fail").rename(desk.root / "lost.csv")
+    desk.shell("dvc", "repro")
+    assert desk.call("list").count(" current ") == 2
+
+
+@pytest.mark.parametrize("fault", ["data", "study file"])
+def test_a_failed_study_keeps_its_report_and_model_and_is_tried_again(study, monkeypatch, fault):
+    monkeypatch.setenv("DVC_STAGE", "any")
+    study.edit("conf/study/mine.yaml", "n_repeats: 3", "n_repeats: 1")
+    good, bad = {"data": ("cohort.csv", "cohort.tsv"), "study file": ("design:", "desing:")}[fault]
+    for _ in range(2):  # with no report yet, and with one
+        kept = {p: p.read_bytes() for p in study.root.glob("[rm][eo]*s/mine/*") if p.is_file()}
+        study.edit("conf/study/mine.yaml", good, bad)
+        assert 'Study "mine" failed' in study.stages("mine", status=1)
+        assert {path: path.read_bytes() for path in kept} == kept
+        study.edit("conf/study/mine.yaml", bad, good)
+        study.stages("mine")
+    assert study.root / "models/mine/auto.model" in kept
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,8 @@ import pytest
 import yaml
 
 import biorepro
+from biorepro._files import RECEIPT
+from biorepro.report import PRIVATE_FILES, REPORT_FILES
 
 ROOT = Path(__file__).parents[2]
 
@@ -57,10 +59,7 @@ def test_metrics_plots_experiments_and_a_remote_work(study):
 
     study.shell("dvc", "remote", "add", "-d", "store", study.root.parent / "remote")
     study.shell("dvc", "push")
-    for key, value in (("name", "Test"), ("email", "test@example.org")):
-        study.shell("git", "config", f"user.{key}", value)
-    study.shell("git", "add", "-A")
-    study.shell("git", "commit", "-m", "Add a study")
+    study.commit()
     expected = study.rows("reports/mine/results.csv")
 
     study.shell("dvc", "exp", "run", "-S", "labeled_ratio=0.5")
@@ -79,13 +78,19 @@ def test_both_pipelines_have_the_same_stages():
     root, papers = (
         (ROOT / folder / "dvc.yaml").read_text() for folder in (".", "pipelines/papers")
     )
-    root, papers = (
-        re.sub(r"\.\./\.\./|: \{cache: false\}|cache: false, ", "", text) for text in (root, papers)
-    )
-    assert yaml.safe_load(root) == yaml.safe_load(papers)
+    stages = [
+        yaml.safe_load(re.sub(r"\.\./\.\./|, cache: false", "", text)) for text in (root, papers)
+    ]
+    assert stages[0] == stages[1]
+    declared = re.findall(r"reports/\$\{item\}/(\S+): \{persist: true(, cache: false)?", papers)
+    assert {name for name, _ in declared} == {RECEIPT, *REPORT_FILES}
+    assert {name for name, in_git in declared if not in_git} == set(PRIVATE_FILES)
+    ignored = (ROOT / ".gitignore").read_text().splitlines()
+    assert {f"/reports/*/{name}" for name in PRIVATE_FILES} <= set(ignored)
 
 
-def test_the_ui_needs_runs(desk):
+def test_the_ui_needs_runs_and_a_port(desk):
+    assert "from 1 to 65535" in desk.call("ui", "--port", 70000, status=1)
     (desk.root / "mlflow.db").unlink()
     assert "no runs yet" in desk.call("ui", status=1)
 

@@ -1,4 +1,4 @@
-"""Lets `mlflow.pyfunc.load_model` open a logged model. Stores name this module, so it stays here."""
+"""Lets `mlflow.pyfunc.load_model` open a logged model. Stores name this module: do not move it."""
 
 from pathlib import Path
 
