@@ -2,6 +2,7 @@
 studies:
   - ovarian
   - ovarian_lowres
+  - ovarian_lowres_peaks
   # - ovarian_highres  # the paper's own raw spectra: about 1 GB to download
   - blood_cells
   - breast

@@ -99,7 +99,7 @@ def test_a_stop_that_a_library_turns_into_an_error_is_still_a_stop(desk, monkeyp
         finally:
             raise AttributeError("left half built")
 
-    monkeypatch.setattr("biorepro.workflow.pipeline._stages.configure", configure)
+    monkeypatch.setattr("biorepro.workflow.pipeline._configure.configure", configure)
     assert desk.call("configure", status=130).startswith("Stopped.")
 
 
@@ -112,7 +112,7 @@ def test_a_stop_that_lands_in_a_finaliser_is_not_lost(desk, monkeypatch):
         Garbage()
         wait_until(lambda: False, 10)
 
-    monkeypatch.setattr("biorepro.workflow.pipeline._stages.configure", configure)
+    monkeypatch.setattr("biorepro.workflow.pipeline._configure.configure", configure)
     assert desk.call("configure", status=130).startswith("Stopped.")
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from mlflow import MlflowClient
 
+from biorepro.study import TEMPLATE
 from biorepro.workflow.tracking._store import sqlite_uri
-from biorepro.workflow.upkeep._template import TEMPLATE
 
 STUDIES = {"table": "cohort.csv", "spectra": "spectra", "cells": "cells"}
 

@@ -18,11 +18,8 @@ TRIAL_CODE = (
 )
 KNOWN_MODULES = ("biorepro", "sklearn", "imblearn")  # their code or versions are in every key
 READERS = (
-    "opencv-python-headless",
-    "pyarrow",
-    "python-calamine",
-    "pymzml",
-    "liac-arff",
+    *("pyarrow", "python-calamine", "liac-arff", "pyreadstat"),
+    *("pyteomics", "opencv-python-headless", "pillow"),
 )
 
 

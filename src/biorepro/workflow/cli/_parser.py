@@ -173,7 +173,7 @@ def _pipeline_commands(commands: _Commands) -> None:
         "--tolerance", type=float, default=0.02, help="on accuracy (default: %(default)s)"
     )
 
-    commands.add("configure", "pipeline._stages.configure", "DVC stage: check every study")
+    commands.add("configure", "pipeline._configure.configure", "DVC stage: check every study")
     for name, text in (
         ("fetch", "download or simulate a study's raw files"),
         ("preprocess", "read the raw files into a data set"),

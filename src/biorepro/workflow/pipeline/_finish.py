@@ -24,14 +24,16 @@ def finish() -> None:
         summaries[name] = summary
     if not summaries:
         return
-    write_index(workspace.root / "reports")
+    reports = workspace.root / "reports"
+    for page in write_index(reports):
+        print(f"biorepro did not write {shown(page)}, so it is left as it is.")
     track(workspace, [summary.delivery for summary in summaries.values() if summary.delivery])
     prune(workspace)
 
     print("\nHeld-out scores (95% interval)")
     print_table([_line(name, summary) for name, summary in summaries.items()])
     print()
-    point_to(workspace.root / "reports")
+    point_to(reports)
     if has_old_pipeline(workspace):
         print("dvc.yaml is from an earlier version. Bring it up to date with `biorepro init`.")
     errors = [f'Study "{name}" failed. {s.error}' for name, s in summaries.items() if s.error]

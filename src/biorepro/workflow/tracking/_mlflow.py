@@ -11,7 +11,8 @@ from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, Experiment, Metric, Param, RunTag
 from tqdm import tqdm
 
-from biorepro._digests import digest, versions
+from biorepro import __version__
+from biorepro._digests import digest
 from biorepro.report import confusion_svg
 from biorepro.workflow._workspace import Workspace
 from biorepro.workflow.tracking._local import artifact_location, named_server
@@ -132,7 +133,7 @@ class Logger:
                 folder,
                 loader_module="biorepro.workflow.tracking.pyfunc",
                 data_path=str(path),
-                pip_requirements=[f"biorepro=={versions('biorepro')['biorepro']}"],
+                pip_requirements=[f"biorepro=={__version__}"],
             )
             self.client.log_artifacts(run_id, folder, "model")
         self.client.set_tag(run_id, MODEL, model_hash)
@@ -146,7 +147,7 @@ class Logger:
         delivery = self.delivery
         tags = {"data": delivery.data, "report": delivery.report, "command": delivery.command}
         tags |= {"mlflow.source.name": delivery.command, "mlflow.source.type": "LOCAL"}
-        tags["version"] = versions("biorepro")["biorepro"]
+        tags["version"] = __version__
         with suppress(NotGitRepository, KeyError), Repo.discover(self.workspace.root) as repository:
             tags["mlflow.source.git.commit"] = repository.head().decode()  # KeyError: none yet
         return tags

@@ -6,11 +6,9 @@ from pathlib import Path
 
 import yaml
 
-from biorepro._digests import PACKAGE
 from biorepro._files import is_own, text_hash, write_own, write_whole
+from biorepro.study import TEMPLATE
 
-# A wheel carries these files of the repository in its own folder: see pyproject.toml.
-TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
 FOLLOWING = ("conf/**/*.yaml", "dvc.yaml", ".dvcignore")  # kept up to date
 STARTING = ("params.yaml", ".dvc/config", ".dvc/.gitignore")  # copied once
 # The hash of each file as version 0.1.0, which wrote no receipts, copied it.
@@ -30,7 +28,7 @@ def copy_template(folder: Path) -> tuple[list[str], list[str]]:
             write_own(target, content)
         elif text_hash(target.read_bytes()) == text_hash(content):
             continue
-        elif is_own(target) or is_released(folder, name):
+        elif is_own(target) or _is_released(folder, name):
             target.unlink()
             write_own(target, content)
             updated.append(name)
@@ -39,7 +37,7 @@ def copy_template(folder: Path) -> tuple[list[str], list[str]]:
     return updated, edited
 
 
-def is_released(folder: Path, name: str) -> bool:
+def _is_released(folder: Path, name: str) -> bool:
     """Tell whether a workspace's file is still the one that version 0.1.0 copied."""
     path = folder / name
     return path.is_file() and text_hash(path.read_bytes()) == RELEASED.get(name)
