@@ -33,7 +33,7 @@ def test_a_subgroup_sets_the_positive_class_against_the_rest(given):
     assert late.card.estimates["auc"].value == pytest.approx(roc_auc_score(y == 2, proba[:, 2]))
     specificity = np.mean(proba[y == 1].argmax(axis=1) != 2)
     assert benign.card.estimates["specificity"].value == pytest.approx(specificity)
-    assert "auc" not in benign.card.estimates
+    assert set(benign.card.estimates) == {"accuracy", "specificity"}
 
 
 def test_a_left_out_batch_is_scored_by_a_model_that_saw_neither_it_nor_its_patients(
@@ -67,7 +67,10 @@ def test_the_extra_fits_change_no_prediction(two_markers, run):
 @pytest.mark.parametrize("design", [Design("kfold", 5, 2), Design("loo")], ids=lambda d: d.kind)
 def test_importance_finds_the_features_that_tell(two_markers, run, design):
     found = run(two_markers, KNeighborsClassifier(15), design=design).importances
-    assert [item.name for item in found if item.loss.low > 0] == ["x1", "x3"]
+    strong, weak, *rest = found
+    assert (strong.name, weak.name) == ("x1", "x3")
+    assert strong.loss.low > weak.loss.high > weak.loss.low > 0
+    assert [item.loss.value for item in rest] == pytest.approx([0, 0, 0], abs=0.01)
 
 
 def test_in_wide_data_alike_features_are_swapped_together(make_dataset, run):

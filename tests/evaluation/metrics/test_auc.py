@@ -45,8 +45,9 @@ def test_a_gain_over_a_column_is_delongs_on_the_patients_who_have_it(given, coho
     gain, error = aucs[0] - aucs[1], np.sqrt([1, -1] @ covariance @ [1, -1])
     assert (found.n, found.higher) == (200, sign == 1)
     assert [found.model_auc.value, found.column_auc.value] == pytest.approx(aucs)
-    assert astuple(found.gain) == pytest.approx((gain, gain - Z * error, gain + Z * error))
-    assert found.p_value == pytest.approx(2 * stats.norm.sf(gain / error))
+    t = stats.t(y[100:].sum() - 1)
+    assert astuple(found.gain) == pytest.approx((gain, *(gain + error * t.ppf([0.025, 0.975]))))
+    assert found.p_value == pytest.approx(2 * t.sf(gain / error))
 
 
 def test_copies_of_a_patients_row_do_not_narrow_the_interval(given, cohort):

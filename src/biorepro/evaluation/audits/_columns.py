@@ -30,7 +30,7 @@ def audit_features(dataset: Dataset, found: Separation) -> Audit:
     advice = "Check that the classes were collected, stored and measured alike."
     if dataset.kind == "table":
         advice = "Leave out with --drop whatever was measured after, or in view of, the diagnosis."
-    return Audit("Single features", True, f"The class nearly follows from {named} alone. {advice}")
+    return Audit.flag("Single features", f"The class nearly follows from {named} alone.", advice)
 
 
 def audit_gaps(dataset: Dataset, units: np.ndarray) -> list[Audit]:
@@ -60,12 +60,13 @@ def audit_gaps(dataset: Dataset, units: np.ndarray) -> list[Audit]:
     worst = [j for j in np.argsort(p_values[:-1], kind="stable") if linked[j]]
     if worst:
         named = _listed([f'"{features[columns[j]]}" ({by_class(shares[:, j])})' for j in worst])
-        found, advice = f"Gaps go with the class in {named}", "rerun them with --drop"
+        found = f"Gaps go with the class in {named}."
+        advice = "Leave those columns out with --drop before you quote another method."
     else:
         overall = by_class(patients @ gaps.mean(axis=1) / sizes[:, 0])
-        found, advice = f"Some classes lack more of their values ({overall})", "do not quote them"
-    text = f"{found}. Auto and panel take no hint from a gap. Other methods can, so {advice}."
-    return [Audit("Gaps", True, text)]
+        found = f"Some classes lack more of their values ({overall})."
+        advice = "Quote one of those two."
+    return [Audit.flag("Gaps", f"{found} Only auto and panel take no hint from a gap.", advice)]
 
 
 def audit_batch(link: Link, classes: list[str]) -> Audit:
@@ -83,15 +84,15 @@ def audit_batch(link: Link, classes: list[str]) -> Audit:
     )
     if link.coincides:
         text = (
-            f"The class cannot be told from {name}: {evidence}, and next to no batch holds two "
-            "classes. Measure some samples of each class in the same batches."
+            f"The class cannot be told from {name}: {evidence}, and the classes hardly ever share "
+            "a batch."
         )
-    else:
-        text = (
-            f"{name} goes with the class: {evidence}. Differences between batches can pass for the "
-            "disease, so quote the score within batches."
-        )
-    return Audit("Batch", True, text)
+        return Audit.flag("Batch", text, "Measure some samples of each class in the same batches.")
+    text = (
+        f"{name} goes with the class: {evidence}. Differences between batches can pass for the "
+        "disease."
+    )
+    return Audit.flag("Batch", text, "Quote the score within batches.")
 
 
 def _g_test(counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:

@@ -38,7 +38,7 @@ def audit_protocols(study: Study, rows: list[Row]) -> list[Audit]:
     )
     if gap < SUSPICIOUS_GAP:
         return [Audit("Paper against strict", False, text)]
-    return [Audit("Paper against strict", True, f"{text} Quote the strict score.")]
+    return [Audit.flag("Paper against strict", text, "Quote the strict score.")]
 
 
 def audit_self_labelling(rows: list[Row]) -> list[Audit]:
@@ -47,8 +47,6 @@ def audit_self_labelling(rows: list[Row]) -> list[Audit]:
     if not idle:
         return []
     titles = ", ".join(dict.fromkeys(row.setting.title for row in idle))
-    text = (
-        f"Unlabeled data played no part in {len(idle)} settings ({titles}): no row qualified. "
-        "Read their scores as those of the labeled rows alone."
-    )
-    return [Audit("Self-labelling", True, text)]
+    text = f"Unlabeled data played no part in {len(idle)} settings ({titles}): no row qualified."
+    advice = "Read their scores as those of the labeled rows alone."
+    return [Audit.flag("Self-labelling", text, advice)]

@@ -29,8 +29,8 @@ def audit_duplicates(dataset: Dataset) -> Audit:
     text = f"{sum(map(len, copies))} samples have an identical twin ({named})"
     if mixed := sum(len(set(dataset.y[rows]) - {UNLABELED}) > 1 for rows in copies):
         text += f", and in {mixed} of the sets the labels differ"
-    advice = "Each set counts as one patient. Remove any that was entered twice."
-    return Audit("Duplicates", True, f"{text}. {advice}")
+    finding = f"{text}. Each set counts as one patient."
+    return Audit.flag("Duplicates", finding, "Remove any sample that was entered twice.")
 
 
 def audit_replicates(dataset: Dataset) -> list[Audit]:
@@ -44,10 +44,10 @@ def audit_replicates(dataset: Dataset) -> list[Audit]:
     named = some(f"{dataset.names[a]} and {dataset.names[b]}" for a, b in pairs)
     text = (
         f"{len(np.unique(pairs))} samples are nearly identical to one not marked as the "
-        f"same patient ({named}). Each set counts as one patient. If they are repeat "
-        "measurements, name the patient with --group, since noisier repeats go unnoticed."
+        f"same patient ({named}). Each set counts as one patient, but noisier repeats go unnoticed."
     )
-    return [Audit("Replicates", True, text)]
+    advice = "If they are repeat measurements, name the patient with --group."
+    return [Audit.flag("Replicates", text, advice)]
 
 
 def audit_class_sizes(dataset: Dataset, units: np.ndarray) -> Audit:
@@ -62,9 +62,10 @@ def audit_class_sizes(dataset: Dataset, units: np.ndarray) -> Audit:
     )
     text = (
         f"Fewer than {FEW_SAMPLES} independent samples are scored in {few}. The score of such a "
-        "class is rough: quote its interval, or merge it with another (--class OLD=NEW)."
+        "class is rough."
     )
-    return Audit("Class sizes", True, text)
+    advice = "Quote its interval, or merge it with another class (--class OLD=NEW)."
+    return Audit.flag("Class sizes", text, advice)
 
 
 def audit_test_set(dataset: Dataset, units: np.ndarray) -> list[Audit]:
@@ -83,23 +84,23 @@ def _overlap(dataset: Dataset, units: np.ndarray, held: np.ndarray) -> Audit:
     text = (
         f"{len(shared):,} samples outside the test set share a group with, or are copies of, "
         f"samples in it ({some(dataset.names[row] for row in shared)}). The strict protocol does "
-        "not train on them. Split by patient to use them all."
+        "not train on them."
     )
-    return Audit("Test set", True, text)
+    return Audit.flag("Test set", text, "Split by patient to use them all.")
 
 
 def audit_shift(envelope: Envelope, dataset: Dataset, held: np.ndarray) -> list[Audit]:
     """Check whether the samples that `held` marks lie outside a model's training data."""
     X, advice = dataset.X[held], "Check their units and source."
     if whole := envelope.shift(X, dataset.layout):
-        text = f"In the {len(X):,} test samples, {whole}. {advice}"
-        return [Audit("Shift", True, text)]
+        text = f"In the {len(X):,} test samples, {whole}."
+        return [Audit.flag("Shift", text, advice)]
     doubts = envelope.doubts(X, dataset.layout)
     if len(doubts) < SUSPICIOUS_SHIFT * len(X):
         return []
     row, doubt = next(iter(doubts.items()))
     text = (
         f"{len(doubts):,} of the {len(X):,} test samples lie far outside the training data. In "
-        f"{dataset.names[np.flatnonzero(held)[row]]}, {doubt}. {advice}"
+        f"{dataset.names[np.flatnonzero(held)[row]]}, {doubt}."
     )
-    return [Audit("Shift", True, text)]
+    return [Audit.flag("Shift", text, advice)]

@@ -6,6 +6,7 @@ import numpy as np
 
 from biorepro.data import Dataset
 from biorepro.evaluation._study import Design, Study
+from biorepro.evaluation.metrics._definitions import BALANCED
 from biorepro.evaluation.metrics._rows import Row
 from biorepro.evaluation.metrics._scores import Scorecard, make_card
 from biorepro.evaluation.metrics._tally import Tally
@@ -61,8 +62,11 @@ def _controls(study: Study, row: Row, present: np.ndarray) -> np.ndarray:
 
 def _score(study: Study, row: Row, tally: Tally) -> Scorecard:
     tally = tally.by_patient() or tally
-    if row.positive is None or len(row.classes) == 2:
-        return make_card(tally, row.classes, row.positive, prevalence=study.prevalence)
-    name = row.classes[row.positive]
-    sides = tally.against_rest(row.positive)
-    return make_card(sides, [f"not {name}", name], 1, prevalence=study.prevalence)
+    classes, positive = row.classes, row.positive
+    if positive is not None and len(classes) > 2:
+        tally = tally.against_rest(positive)
+        classes, positive = [f"not {classes[positive]}", classes[positive]], 1
+    card = make_card(tally, classes, positive, prevalence=study.prevalence)
+    if np.count_nonzero(tally.class_weights) == 1:
+        del card.estimates[BALANCED]  # it would be that class's recall under another name
+    return card

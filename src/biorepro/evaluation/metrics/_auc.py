@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import stdtr
 
 from biorepro.evaluation.metrics._definitions import Estimate
-from biorepro.evaluation.metrics._intervals import Z
+from biorepro.evaluation.metrics._intervals import Z, t_quantile
 from biorepro.evaluation.metrics._tally import Tally, sum_by
 
 CANDIDATES = np.linspace(0, 1, 2001)  # the true AUCs that a score interval tries
@@ -50,11 +50,14 @@ class Area:
         """Give the difference from an AUC on the same predictions, and its p-value."""
         gain, inflation = self.value - other.value, max(self._inflation, other._inflation)
         error = self._error(self.pull - other.pull) * float(np.sqrt(inflation))
+        fewest = float(np.min(self.sizes))
+        freedom = max(round(fewest) - 1, 1)
+        quantile = t_quantile(freedom)
         # Two rankings that happen to agree on every pair may still differ on the next patient.
-        one_patient = 1 / float(np.min(self.sizes))
-        half = max(Z * error, one_patient)
+        error = max(error, 1 / fewest / quantile)
+        half = quantile * error
         estimate = Estimate(gain, max(-1.0, gain - half), min(1.0, gain + half))
-        return estimate, 2 * float(ndtr(-Z * abs(gain) / half))
+        return estimate, 2 * float(stdtr(freedom, -abs(gain) / error))
 
     def _error(self, pull: np.ndarray) -> float:
         return float(np.linalg.norm(sum_by(self.tally.unit, pull)))

@@ -8,7 +8,8 @@ import numpy as np
 MAX_SINGLE = 100  # past this many features, only the leading sets of alike ones are swapped
 MAX_SETS = 10
 ALIKE = 0.8  # a correlation: a model can do without one of two such features
-N_DRAWS = 2
+MIN_DRAWS, MAX_DRAWS = 2, 10  # of other values for each row, as many as the next line allows
+ROWS_PER_FOLD = 2500
 MAX_CELLS = 2_000_000  # predicted at once
 
 
@@ -26,7 +27,8 @@ def measure_reliance(
     the training rows also choose the columns, each of which takes its alike ones along.
     """
     if X.shape[1] <= MAX_SINGLE:
-        sets, n_draws = list(np.arange(X.shape[1])[:, None]), N_DRAWS
+        sets = list(np.arange(X.shape[1])[:, None])
+        n_draws = int(np.clip(ROWS_PER_FOLD // (len(test) * len(sets)), MIN_DRAWS, MAX_DRAWS))
     else:
         Z = standardise(X[train])
         sets, n_draws = list(islice(alike_sets(Z, _by_class_spread(Z, y[train])), MAX_SETS)), 1
