@@ -108,10 +108,8 @@ def preprocessing(bench: Bench) -> Iterator[Race]:
     path, n_chains = bench.folder / "profile.csv", 2 if bench.small else N_CHAINS
     apart(_write_profile, path)
     ours = bench.measure(_chains, partial(_load_profile, path, n_chains))
-    script, clock = (
-        Path(__file__).with_name("maldiquant.R"),
-        "user.self" if bench.cpu else "elapsed",
-    )
+    script = Path(__file__).with_name("maldiquant.R")
+    clock = "user.self" if bench.cpu else "elapsed"
     words = ["Rscript", str(script), str(path), str(n_chains), clock]
     seconds, n_peaks = subprocess.check_output(words, text=True).split()
     memory = bench.command([*words[:3], "1", clock], bench.folder).peak

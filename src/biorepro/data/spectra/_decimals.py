@@ -1,7 +1,8 @@
 """Parse long files of plain decimal numbers, several times faster than a general CSV reader."""
 
 import numpy as np
-from numba import njit
+
+from biorepro._compiled import compiled
 
 MAX_DIGITS = 15  # then the digits and the power of ten are exact, and so is their rounded quotient
 POWERS = np.array([float(10**n) for n in range(MAX_DIGITS + 1)])
@@ -19,7 +20,7 @@ def parse_decimals(body: memoryview, mark: bytes, point: bytes) -> np.ndarray | 
     return columns[:, :n_rows] if n_rows else None
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _parse(text: np.ndarray, mark: int, point: int, columns: np.ndarray) -> int:  # pragma: no cover
     n_cells = digits = n_digits = 0
     whole, sign = -1, 1.0  # `whole` counts the digits before the point, once that is seen

@@ -13,7 +13,7 @@ MAX_BINS = 1_000_000
 MOST_CHOSEN_BINS = 10_000
 PEAK_LIST_BINS = 2_000
 SAME_AXIS = 0.9  # the share of an axis's values that a spectrum on that axis has
-SPACING_BLOCK = 500  # points, over which an instrument's spacing hardly changes
+SPACING_WINDOW = 101  # points, over which an instrument's spacing hardly changes
 JUDGED_POINTS = 2000  # on either side of a spectrum's middle, to tell a profile by
 MIN_PROFILE_POINTS = 20
 EVEN_SPACING = 0.2  # the most that a profile's gaps usually differ from one to the next
@@ -166,9 +166,10 @@ def regular_axis(mz: np.ndarray) -> np.ndarray:
     >>> regular_axis(np.array([1.0, 2, 3, 6, 7])).tolist()
     [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]
     """
+    from scipy.ndimage import median_filter
+
     gaps = np.diff(mz)
-    blocks = np.array_split(gaps, math.ceil(len(gaps) / SPACING_BLOCK))
-    spacing = np.repeat([np.median(block) for block in blocks], [len(block) for block in blocks])
+    spacing = median_filter(gaps, SPACING_WINDOW, mode="nearest")
     places = np.cumsum([0, *np.maximum(np.rint(gaps / spacing), 1)])
     return np.interp(np.arange(0, places[-1] + 1, math.ceil(places[-1] / MAX_BINS)), places, mz)
 

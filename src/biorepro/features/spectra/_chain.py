@@ -11,8 +11,9 @@ MAD_TO_DEVIATION = 1.4826  # for normal noise
 SIGNAL_TO_NOISE = 2.0
 SMOOTHING_DEGREE = 3
 N_MEASURED_PEAKS = 30  # the most prominent of a spectrum give the peak width
-CLEAR_OF_NOISE = 8  # deviations: the prominence that noise does not reach
-CLEAR_SHARES = (0.02, 0.5)  # of a spectrum's height: no lower peak is clear, and any higher one is
+CLEAR_OF_NOISE = 10  # deviations: the prominence that noise does not reach
+CLEAR_SHARE = 0.02  # of a spectrum's height: lower bumps are not worth measuring
+FOURTH_DIFFERENCE = np.array([1, -4, 6, -4, 1]) / 70**0.5  # keeps noise, and little of a peak
 MIN_CLEAR_PEAKS = 3  # a curve with fewer cannot be aligned
 N_NOISE_POINTS = 2000  # are enough to measure the noise
 TREND_REACH = 8  # blocks to either side. The trend is then 4 times as stiff as SNIP's baseline
@@ -46,8 +47,7 @@ def peak_width(intensities: Sequence[np.ndarray]) -> float:
 
     widths = []
     for intensity in intensities:
-        least, most = np.multiply(CLEAR_SHARES, np.ptp(intensity))
-        clear = np.clip(CLEAR_OF_NOISE * point_noise(intensity), least, most)
+        clear = max(CLEAR_OF_NOISE * point_noise(intensity), CLEAR_SHARE * np.ptp(intensity))
         _, peaks = signal.find_peaks(intensity, prominence=clear, width=0)
         top = np.argsort(-peaks["prominences"])[:N_MEASURED_PEAKS]
         if len(top) >= MIN_CLEAR_PEAKS:
@@ -98,14 +98,16 @@ def smooth(values: np.ndarray, half_window: int) -> np.ndarray:
 
 
 def _savitzky_golay(values: np.ndarray, half_window: int) -> np.ndarray:
-    """Filter as `scipy.signal.savgol_filter` does, which `predict` is too brief to import."""
+    """Filter as `scipy.signal.savgol_filter` does, several times faster."""
+    from biorepro.features.spectra._kernels import weighted_sums
+
     half = min(half_window, (len(values) - 1) // 2)
     if 2 * half <= SMOOTHING_DEGREE:
         return values
     powers, fit = _cubic_fit(half)
     first = powers[:half] @ (fit @ values[: len(powers)])
     last = powers[-half:] @ (fit @ values[-len(powers) :])
-    return np.concatenate([first, np.correlate(values, fit[0]), last])
+    return np.concatenate([first, weighted_sums(np.array(values, dtype=np.float64), fit[0]), last])
 
 
 @cache
@@ -124,7 +126,14 @@ def snip_baseline(values: np.ndarray, iterations: int) -> np.ndarray:
 
 def noise_level(values: np.ndarray) -> float:
     """Give the median absolute deviation, scaled to a standard deviation."""
-    return MAD_TO_DEVIATION * float(np.median(np.abs(values - np.median(values))))
+    return MAD_TO_DEVIATION * median(np.abs(values - median(values)))
+
+
+def median(values: np.ndarray) -> float:
+    """Give the median in half of `numpy.median`'s time, which looks for gaps too."""
+    middle = len(values) // 2
+    parted = np.partition(values, middle)
+    return float(parted[middle] + parted[: (len(values) + 1) // 2].max()) / 2
 
 
 def thinned(values: np.ndarray) -> np.ndarray:
@@ -134,9 +143,10 @@ def thinned(values: np.ndarray) -> np.ndarray:
 
 def point_noise(intensity: np.ndarray) -> float:
     """Measure the noise of a raw spectrum from one point to the next, whatever its baseline."""
-    if len(intensity) < 2:
+    if len(intensity) < len(FOURTH_DIFFERENCE):
         return 0.0
-    return noise_level(thinned(intensity[1:]) - thinned(intensity[:-1])) / 2**0.5
+    windows = np.lib.stride_tricks.sliding_window_view(intensity, len(FOURTH_DIFFERENCE))
+    return noise_level(thinned(windows) @ FOURTH_DIFFERENCE)
 
 
 def find_peaks(values: np.ndarray, half_window: int, floor: float | None = None) -> np.ndarray:

@@ -1,25 +1,38 @@
-"""The two loops over a spectrum's points that NumPy runs several times too slowly."""
+"""The loops over a spectrum's points that NumPy runs several times too slowly.
+
+They go through slices that are indexed from 0, so that the compiler uses vector instructions.
+"""
 
 import numpy as np
-from numba import njit
+
+from biorepro._compiled import compiled
 
 
-@njit(cache=True)
+@compiled(fastmath={"nnan", "nsz"})
 def clip_peaks(values: np.ndarray, iterations: int) -> np.ndarray:  # pragma: no cover
     """Lower each point to the mean of the two that lie `reach` away, for a shrinking `reach`."""
-    baseline, means = values.copy(), np.empty_like(values)
+    old, new = values.copy(), values.copy()
     n = len(values)
     for reach in range(min(iterations, (n - 1) // 2), 0, -1):
-        # Slices that are indexed from 0 let the compiler use vector instructions.
-        middle, right = baseline[reach : n - reach], baseline[2 * reach :]
-        for i in range(len(middle)):
-            means[i] = (baseline[i] + right[i]) / 2
-        for i in range(len(middle)):
-            middle[i] = min(middle[i], means[i])
-    return baseline
+        middle, right, out = old[reach:], old[2 * reach :], new[reach:]
+        for i in range(len(right)):
+            out[i] = min(middle[i], (old[i] + right[i]) * 0.5)
+        old, new = new, old
+    return old
 
 
-@njit(cache=True)
+@compiled()
+def weighted_sums(values: np.ndarray, weights: np.ndarray) -> np.ndarray:  # pragma: no cover
+    """Slide weights along the values, as `numpy.correlate` does."""
+    sums = np.zeros(len(values) - len(weights) + 1)
+    for offset, weight in enumerate(weights):
+        shifted = values[offset:]
+        for i in range(len(sums)):
+            sums[i] += weight * shifted[i]
+    return sums
+
+
+@compiled()
 def local_maxima(values: np.ndarray, reach: int, floor: float) -> np.ndarray:  # pragma: no cover
     """List the points above `floor` that are the first highest within `reach` on either side."""
     found = np.empty(len(values), np.intp)

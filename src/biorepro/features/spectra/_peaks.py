@@ -8,11 +8,18 @@ from typing import Self
 
 import numpy as np
 
-from biorepro.features.spectra._chain import SIGNAL_TO_NOISE, find_peaks, noise_level, thinned
+from biorepro.features.spectra._chain import (
+    SIGNAL_TO_NOISE,
+    find_peaks,
+    median,
+    noise_level,
+    thinned,
+)
 from biorepro.features.spectra._warp import Warp, Warper
 
 MIN_SHARE = 0.05  # of the training spectra must have a peak
 N_STRONG = 50  # peaks of each spectrum, by which it is aligned
+LEAST_STRONG = 0.05  # of the highest peak
 N_TO_ALIGN = 100  # training spectra that are enough to settle the reference peaks
 LEAST_SEPARATION = 0.75  # of two reference peaks, in peak widths
 ALWAYS_A_PEAK = 0.1  # of the highest point. Where peaks fill a spectrum, its "noise" is signal
@@ -33,9 +40,10 @@ class ReferencePeaks:
     def fit(cls, axis: np.ndarray, X: np.ndarray, half_window: int) -> Self:
         """Align the rows of `X` with each other, and keep the peaks that 5% of them have."""
         peaks = [locate_peaks(row, half_window) for row in X]
-        some = peaks[:: math.ceil(len(peaks) / N_TO_ALIGN)]
-        warper = _agree([found[:N_STRONG] for found in some], axis, half_window)
-        aligned = [warper.to_reference(p, warper.find(p[:N_STRONG]).terms) for p in peaks]
+        strong = [_strong(row, found) for row, found in zip(X, peaks, strict=True)]
+        warper = _agree(strong[:: math.ceil(len(X) / N_TO_ALIGN)], axis, half_window)
+        warps = map(warper.find, strong)
+        aligned = [warper.to_reference(p, warp.terms) for p, warp in zip(peaks, warps, strict=True)]
         positions, shares = _gather(aligned, len(axis), half_window)
         return cls(
             axis=axis,
@@ -53,7 +61,7 @@ class ReferencePeaks:
 
     def warp(self, row: np.ndarray) -> Warp:
         """Find how a spectrum has drifted."""
-        return self._warper.find(locate_peaks(row, self.half_window)[:N_STRONG])
+        return self._warper.find(_strong(row, locate_peaks(row, self.half_window)))
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         """Give each spectrum's intensity at each peak, after warping."""
@@ -71,12 +79,20 @@ class ReferencePeaks:
 
 def locate_peaks(row: np.ndarray, half_window: int) -> np.ndarray:
     """Give the positions of a spectrum's peaks, to a fraction of a point, the highest first."""
-    noise = noise_level(thinned(row))
-    peaks = find_peaks(row, half_window, min(SIGNAL_TO_NOISE * noise, ALWAYS_A_PEAK * row.max()))
+    # SNIP runs along the troughs, so noise alone stands higher above it than its deviation says.
+    some = thinned(row)
+    floor = SIGNAL_TO_NOISE * max(noise_level(some), median(some))
+    peaks = find_peaks(row, half_window, min(floor, ALWAYS_A_PEAK * row.max()))
     peaks = peaks[(peaks > 0) & (peaks < len(row) - 1)]
     peaks = peaks[np.argsort(-row[peaks], kind="stable")]
     rise, fall = row[peaks] - row[peaks - 1], row[peaks] - row[peaks + 1]
     return peaks + (rise - fall) / (rise + fall) / 2  # the top of the parabola through the three
+
+
+def _strong(row: np.ndarray, peaks: np.ndarray) -> np.ndarray:
+    """Keep the peaks by which a spectrum is aligned, of those that `locate_peaks` gave."""
+    heights = row[np.rint(peaks).astype(np.intp)]
+    return peaks[heights >= LEAST_STRONG * heights.max(initial=0)][:N_STRONG]
 
 
 def _agree(peaks: Sequence[np.ndarray], axis: np.ndarray, width: int) -> Warper:

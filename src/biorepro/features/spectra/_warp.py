@@ -12,7 +12,8 @@ TRIALS_PER_WIDTH = 4
 MAX_TRIALS = 1000  # drifts that are tried, in each direction
 N_TERMS = 4
 MIN_MATCHES = 3
-MIN_AGREEMENT = 0.25  # on a scale from 0, which chance gives, to 1, the best possible
+BEYOND_CHANCE = 5.5  # deviations. The best of many wrong drifts seldom reaches it
+DECOYS = np.linspace(2, 12, 16)  # in peak widths: wrong shifts, which show what chance gives
 STIFFNESS = 0.5  # how many peaks' weight holds the curved part of a warp at zero
 NARROWING = (1.0, 0.5, 0.3)  # in peak widths: how near a match must be, in successive fits
 
@@ -36,13 +37,13 @@ class Warper:
         self, axis: np.ndarray, width: float, positions: np.ndarray, shares: np.ndarray
     ) -> None:
         self.width, self.positions, self.shares = width, positions, shares
+        self.weights = np.sqrt(shares)  # a rare class must be aligned by its own peaks too
         self.points = np.arange(len(axis), dtype=np.float64)
         self.lever = axis / np.gradient(axis)  # the points that a drift of 1 moves each point by
         furthest = MAX_DRIFT * self.lever.max() / width
         n_trials = int(np.clip(TRIALS_PER_WIDTH * furthest, 1, MAX_TRIALS))
         trials = np.linspace(-MAX_DRIFT, MAX_DRIFT, 2 * n_trials + 1)
         self.trials = trials[np.argsort(np.abs(trials), kind="stable")]  # the least wins a tie
-        self.chance = self.credit(self.points).mean()
 
     def find(self, peaks: np.ndarray) -> Warp:
         """Find the warp of a spectrum from the positions of its strong peaks."""
@@ -58,17 +59,17 @@ class Warper:
         for narrowing in NARROWING:
             nearest, misses = self._nearest(peaks - basis @ terms)
             closeness = np.exp(-0.5 * (misses / (narrowing * self.width)) ** 2)
-            weights = closeness * self.shares[nearest] / self.shares.max()
+            weights = closeness * self.weights[nearest]
             weighted = basis.T * weights
             shifts = peaks - self.positions[nearest]
             terms = np.linalg.solve(weighted @ basis + penalty, weighted @ shifts)
 
         shifts = basis @ terms
         credits = self.credit(peaks - shifts)
-        chance = self.chance * len(peaks)
-        best = np.sort(self.shares)[-len(peaks) :].sum()
+        decoys = self.credit(peaks - shifts + self.width * np.append(DECOYS, -DECOYS)[:, None])
+        excess = credits.sum() - decoys.mean() * len(peaks)
         matched = credits > 0
-        if matched.sum() < MIN_MATCHES or credits.sum() - chance < MIN_AGREEMENT * (best - chance):
+        if matched.sum() < MIN_MATCHES or excess < BEYOND_CHANCE * decoys.std() * len(peaks) ** 0.5:
             return failed
         return Warp(terms, float(1e6 * shifts[matched].sum() / lever[matched].sum()))
 
@@ -92,7 +93,7 @@ class Warper:
         if not len(self.positions):
             return np.zeros(positions.shape)
         nearest, misses = self._nearest(positions)
-        return self.shares[nearest] * np.maximum(1 - (2 * misses / self.width) ** 2, 0)
+        return self.weights[nearest] * np.maximum(1 - (2 * misses / self.width) ** 2, 0)
 
     def _nearest(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Give the nearest reference peak to each position, and its distance."""

@@ -69,13 +69,15 @@ def spectra_figures(view: Overview) -> Drawn:
 
 
 def _class_means(data: Dataset) -> dict[str, np.ndarray]:
-    """Give the mean row of each class that is large enough to be summarised."""
-    members = {name: data.y == label for label, name in enumerate(data.classes)}
-    return {
-        name: data.X.mean(axis=0, where=rows[:, None])
-        for name, rows in members.items()
-        if rows.sum() >= MIN_SUMMARISED
-    }
+    """Give each class's mean row, with NaN where it has too few values to be summarised."""
+    means = {}
+    for label, name in enumerate(data.classes):
+        known = (data.y == label)[:, None] & np.isfinite(data.X)
+        sizes = known.sum(axis=0)
+        if sizes.max() >= MIN_SUMMARISED:
+            enough = np.where(sizes >= MIN_SUMMARISED, sizes, np.nan)
+            means[name] = data.X.sum(axis=0, where=known) / enough
+    return means
 
 
 def _telling_peaks(
@@ -91,6 +93,7 @@ def _telling_peaks(
 
 def _thinned(name: str, axis: np.ndarray, values: np.ndarray) -> Curve:
     """Keep the lowest and the highest point in each of some even bins, and so every peak."""
+    axis, values = axis[np.isfinite(values)], values[np.isfinite(values)]
     bins = np.array_split(np.arange(len(values)), min(N_BINS, len(values)))
     kept = np.unique([part[pick(values[part])] for part in bins for pick in (np.argmin, np.argmax)])
     return Curve(name, np.column_stack([axis[kept], values[kept]]).tolist())
