@@ -51,8 +51,8 @@ class PeakStep:
         return {name: getattr(self.peaks, name) for name in LEARNED}
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        """Give each spectrum's intensity at each peak."""
-        return self.peaks.transform(X)
+        """Give each spectrum's intensity at each peak, in multiples of its mean intensity."""
+        return self.peaks.transform(X) * np.ptp(self.peaks.axis)
 
     def doubts(self, X: np.ndarray) -> dict[int, str]:
         """Mark the spectra that cannot be aligned."""

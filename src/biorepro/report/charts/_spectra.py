@@ -45,8 +45,10 @@ def spectra_figures(view: Overview) -> Drawn:
     axis = np.array(data.layout.axis or range(1, data.X.shape[1] + 1))
     x = Axis.around("m/z" if data.layout.axis else "Feature", axis[[0, -1]])
     means = dict(list(_class_means(data).items())[: len(COLOURS)])
-    # Preprocessed spectra have an area of 1, which makes for ticks such as 0.0002.
-    scale, unit = (np.ptp(axis), "Relative intensity") if data.raw_mean else (1, "Mean intensity")
+    # Preprocessed spectra have an area of 1. Their peaks are given relative to their mean.
+    scale, unit = 1.0, "Mean intensity"
+    if view.evaluation.step:
+        scale, unit = np.ptp(axis), "Relative intensity"
 
     def draw(title: str, note: str, lines: dict[str, np.ndarray], unit: str, **more: Any) -> str:
         curves = [_thinned(name, axis, values) for name, values in lines.items()]
