@@ -27,6 +27,7 @@ RACES = {
     "two_stage": _classifiers.two_stage,
     "cells": _readers.cells,
     "spectra": _readers.spectra,
+    "preprocessing": _readers.preprocessing,
     "sweep": _sweep.races,
     "whole_job": _whole_job.races,
 }
