@@ -189,7 +189,7 @@ def test_outside_a_workspace_init_is_suggested(desk, monkeypatch):
 def test_verify_accepts_equal_results_and_names_a_changed_row(study):
     assert "no reports/mine/results.csv" in study.call("verify", "mine", status=1)
     study.stages("mine")
-    assert "0 of 3 rows differ" in study.call("verify", "mine")
+    assert "0 of 4 rows differ" in study.call("verify", "mine")
     rows = study.rows("reports/mine/results.csv")
     rows[0]["accuracy"] = float(rows[0]["accuracy"]) - 0.03
     study.write("reports/mine/results.csv", [list(rows[0]), *(row.values() for row in rows)])

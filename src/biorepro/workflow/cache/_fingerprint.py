@@ -18,7 +18,7 @@ TRIAL_CODE = (
 )
 KNOWN_MODULES = ("biorepro", "sklearn", "imblearn")  # their code or versions are in every key
 READERS = (
-    *("pyarrow", "python-calamine", "liac-arff", "pyreadstat"),
+    *("pyarrow", "python-calamine", "xlrd", "liac-arff", "pyreadstat"),
     *("pyteomics", "opencv-python-headless", "pillow"),
 )
 

@@ -13,7 +13,7 @@ from typing import Any
 import yaml
 
 from biorepro._errors import InputError
-from biorepro._files import write_whole
+from biorepro._files import files_in, write_whole
 from biorepro.workflow._workspace import Workspace
 
 LIMIT_NAME, DEFAULT_LIMIT = "BIOREPRO_CACHE_GB", 2.0
@@ -34,7 +34,8 @@ def note_use(workspace: Workspace, study: str, paths: Iterable[Path]) -> None:
     paths = {path for path in paths if path.exists()}
     for path in paths:
         if path.is_relative_to(workspace.cache):
-            os.utime(path)
+            for file in files_in(path):  # many systems do not note a read by themselves
+                os.utime(file, ns=(time.time_ns(), file.stat().st_mtime_ns))
     with workspace.lock("usage"):
         known = _used_by(workspace, study)
         if not paths <= known:
@@ -51,8 +52,9 @@ def prune(workspace: Workspace) -> None:
     entries = []
     for path in _entries(workspace, *ENTRIES):
         with suppress(FileNotFoundError):  # another command is tidying too
-            size = sum(part.stat().st_size for part in (path, *path.rglob("*")))
-            entries.append((path.stat().st_mtime, size, path))
+            files = [file.stat() for file in files_in(path)]
+            used = max((file.st_atime for file in files), default=path.stat().st_mtime)
+            entries.append((used, sum(file.st_size for file in files), path))
     total = sum(size for _, size, _ in entries)
     for used, size, path in sorted(entries):
         if total > limit and used < time.time() - GRACE:
