@@ -4,14 +4,11 @@ import hashlib
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
 from biorepro._errors import Question
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 UNLABELED = -1
 
@@ -38,18 +35,6 @@ class Layout:
     axis: list[float] | None = None  # the m/z value of each feature of a spectrum
     views: list[list[int]] | None = None  # two natural sets of columns, for Co-training
     recipe: dict[str, Any] = field(default_factory=dict)  # the reader's own choices, as JSON
-
-    def frame(self, X: np.ndarray) -> "np.ndarray | pd.DataFrame":
-        """Give rows as estimators take them: a DataFrame if any column is nominal."""
-        if not self.levels:
-            return X
-        import pandas as pd
-
-        columns: dict[str, Any] = dict(zip(self.features, X.T, strict=True))
-        for name, levels in self.levels.items():
-            codes = np.nan_to_num(columns[name], nan=-1).astype(int)
-            columns[name] = pd.Categorical.from_codes(codes, levels)
-        return pd.DataFrame(columns)
 
 
 @dataclass(frozen=True, kw_only=True)

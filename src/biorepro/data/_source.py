@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from biorepro._errors import InputError
-from biorepro.data._hints import Hints as Hints
+from biorepro.data._hints import Hints
 
 if TYPE_CHECKING:
     from biorepro.data._dataset import Dataset, Layout, Samples

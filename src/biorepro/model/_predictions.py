@@ -53,7 +53,7 @@ def predict(
     X = model.features(samples.X[rows])
     notes = list(map(str, samples.notes))
     if adapt is not None:
-        X = adaptation(model.envelope, local)(X)
+        X = adaptation(model.envelope, local, lambda cells: model.classifier.answer(cells)[1])(X)
         notes.append(f"Adapted to the {len(local):,} cells of {adapt}.")
 
     labels, proba = model.classifier.answer(X)

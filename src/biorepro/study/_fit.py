@@ -12,8 +12,7 @@ from biorepro import evaluation
 from biorepro._digests import NUMERIC, versions
 from biorepro._errors import InputError
 from biorepro.data import Dataset
-from biorepro.evaluation import Outcome, Plan
-from biorepro.evaluation.designs._splits import outside_test_set
+from biorepro.evaluation import Outcome, Plan, outside_test_set
 from biorepro.study._config import SHARES, StudyConfig
 from biorepro.study._table import Order
 

@@ -4,8 +4,7 @@ import numpy as np
 
 from biorepro._errors import InputError
 from biorepro.data import UNLABELED, Dataset
-from biorepro.evaluation import find_units, measure
-from biorepro.evaluation.designs._splits import outside_test_set
+from biorepro.evaluation import find_units, measure, outside_test_set
 from biorepro.study._fit import Build, fit_final
 from biorepro.study._table import Order
 

@@ -9,8 +9,7 @@ import numpy as np
 from biorepro._errors import InputError, OpenQuestionsError, some, suggest
 from biorepro.data import UNLABELED, Dataset, as_input
 from biorepro.data._labels import level_key
-from biorepro.evaluation import Audit, Finished, Outcome, Setting, evaluate
-from biorepro.evaluation.audits._samples import SUSPICIOUS_SHIFT
+from biorepro.evaluation import Finished, Outcome, Setting, audit_shift, evaluate
 from biorepro.model import Model
 from biorepro.study._config import StudyConfig
 from biorepro.study._new import positive_question, spelt_as
@@ -70,7 +69,8 @@ def validate(
     )
     outcome = Outcome.of_cohort(dataset.y, proba, labels)
     evaluation = evaluate(study.about, dataset, [Finished(setting, [outcome])])
-    evaluation = replace(evaluation, audits=[_shift(model, dataset), *evaluation.audits])
+    shift = audit_shift(model.envelope, dataset, np.array(dataset.test))
+    evaluation = replace(evaluation, audits=[*shift, *evaluation.audits])
     return Result(evaluation, replace(describe(study, dataset, seed=origin.seed), model=model.hash))
 
 
@@ -96,13 +96,3 @@ def _in_terms_of(model: Model, cohort: Dataset) -> Dataset:
         layout=model.classifier.layout,
         test=[True] * len(cohort.y),
     )
-
-
-def _shift(model: Model, dataset: Dataset) -> Audit:
-    """Count the samples that `predict` would mark."""
-    doubts = model.envelope.doubts(dataset.X, dataset.layout)
-    text = f"{len(doubts):,} of the {len(dataset.y):,} samples lie far outside the training data."
-    if len(doubts) < SUSPICIOUS_SHIFT * len(dataset.y):
-        return Audit("Shift", False, text)
-    row, why = next(iter(doubts.items()))
-    return Audit("Shift", True, f"{text} For {dataset.names[row]}, {why}. Check units and source.")

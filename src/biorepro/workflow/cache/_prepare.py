@@ -122,9 +122,3 @@ def prepare(workspace: Workspace, study: StudyConfig, n_jobs: int) -> Prepared:
         made = Prepared(folder)
         write_whole(folder / "key.txt", f"{key} {made.digest}")  # last: it marks the folder whole
     return made
-
-
-def check_study(study: StudyConfig, dataset: "Dataset") -> None:
-    from biorepro.study import check_study
-
-    check_study(study, dataset)

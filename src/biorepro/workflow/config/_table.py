@@ -3,9 +3,7 @@
 from biorepro import study
 from biorepro._errors import InputError
 from biorepro._files import shown
-from biorepro.evaluation import Setting
-from biorepro.study import About, Job, Method, Order, Protocol, StudyConfig
-from biorepro.study import expand as expand
+from biorepro.study import About, Job, Method, Order, Protocol
 from biorepro.workflow._workspace import Workspace
 from biorepro.workflow.config._compose import checked, read_yaml, require_option
 
@@ -37,7 +35,3 @@ def check_keys_are_used(jobs: list[Job], orders: list[Order]) -> None:
         asked = {getattr(job.choice, key) for job in jobs} - {None}
         if asked - {getattr(order.setting, key) for order in orders}:
             raise InputError(f"No method in the table takes a {key}. Leave that key out.")
-
-
-def final_setting(catalogue: Catalogue, config: StudyConfig, method: str, seed: int) -> Setting:
-    return study.final_order(catalogue, config, method, seed).setting
