@@ -28,6 +28,10 @@ def predict(name: str, path: Path, out: Path, method: str | None, **options: Any
         check_folder(pictures)
 
     found = models.predict(open_model(name, method, may_fit=True), path, n_jobs=-1, **options)
+    if _names_study(name):
+        from biorepro.workflow.upkeep._git import keep_out_of_git
+
+        keep_out_of_git(Workspace.find(), [out])
     write_own(out, csv_bytes(found.rows))
     print("\n".join(found.notes))
     print(f"Wrote {shown(out)}")
