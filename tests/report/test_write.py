@@ -6,11 +6,23 @@ from dataclasses import replace
 from types import SimpleNamespace
 from xml.etree import ElementTree
 
+import numpy as np
+import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from biorepro import analyse
 from biorepro.data import UNLABELED, Layout
 from biorepro.evaluation import Design, Study, evaluate
-from biorepro.report import PRIVATE_FILES, REPORT_FILES, results_table, write_gallery, write_report
+from biorepro.report import (
+    PRIVATE_FILES,
+    REPORT_FILES,
+    results_table,
+    summary_text,
+    write_gallery,
+    write_report,
+)
 
 FILES = set(REPORT_FILES)
 STUDIES = ["spectra", "cells", "stages", "clinic", "sweep"]
@@ -317,3 +329,49 @@ def test_dvc_reads_its_plots_when_names_are_not_ascii(build, tmp_path):
     assert read(tmp_path / "confusion.csv").startswith("actual,predicted\n对照")
     assert read(tmp_path / "scores.csv").startswith("setting,accuracy\né")
     assert (tmp_path / "classes.csv").read_bytes().startswith(codecs.BOM_UTF8)
+
+
+@settings(max_examples=10, deadline=None, derandomize=True)
+@given(
+    sizes=st.lists(st.integers(2, 14), min_size=2, max_size=9),
+    skill=st.sampled_from([0, 0.5, 1]),
+    extras=st.sets(st.sampled_from(["groups", "batches", "gaps", "positive", "no proba", "paper"])),
+)
+def test_any_small_study_gets_a_report_with_no_undefined_number(
+    build, tmp_path_factory, sizes, skill, extras
+):
+    data = build.dataset([f"class {c}" for c in range(len(sizes))], [2 * n for n in sizes], 4)
+    rows = range(len(data.y))
+    data.X[:, 3] = 1
+    if "gaps" in extras:
+        data.X[data.y == 0, 0] = np.nan
+    if "groups" in extras:
+        data = replace(data, groups=[str(i // 2) for i in rows])
+    if "batches" in extras:
+        sites = [str(min(data.y[i], 1) if i % 8 > 1 else 0) for i in rows]
+        data = replace(data, batches={"site": sites}, subgroups={"site": sites})
+    finished = build.finish(data, Design("kfold", 2, 1), skill, method="auto")
+    if "no proba" in extras:
+        finished.seeds[0].tasks["overall"].proba[:] = np.nan
+    study = Study(
+        positive="class 1" if "positive" in extras else None, paper="P" if "paper" in extras else ""
+    )
+    evaluation, folder = evaluate(study, data, [finished]), tmp_path_factory.mktemp("any")
+    write_report(evaluation, build.provenance, folder)
+    texts = [summary_text(evaluation), *(text.decode() for text in contents(folder).values())]
+    undefined = re.compile(r"\b(nan|inf|None)\b(?! of)")
+    assert [line for line in "\n".join(texts).splitlines() if undefined.search(line)] == []
+
+
+def test_a_real_study_shows_its_panel_importances_and_decision_curve(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(60, 3)).round(3), columns=["HE4", "b", "c"])
+    frame["diagnosis"] = np.where(frame["HE4"] + rng.normal(size=60) > 0, "cancer", "healthy")
+    frame.to_csv(tmp_path / "cohort.csv", index=False)
+    analyse(tmp_path / "cohort.csv", n_jobs=1, progress=False).save(tmp_path / "out")
+    drawn = {path.stem for path in (tmp_path / "out/figures").iterdir()}
+    assert {"panel", "markers_chosen", "importance", "decision"} <= drawn
+    first = {}
+    for row in read_csv(tmp_path / "out/features.csv"):
+        first.setdefault(row["source"], row["feature"])
+    assert first["importance"] == first["panel [strict]"] == first["ranking"] == "HE4"

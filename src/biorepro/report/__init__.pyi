@@ -13,4 +13,3 @@ from .files._write import write_report as write_report
 from .manuscript._docx import write_manuscript as write_manuscript
 from .text._notebook import summary_html as summary_html
 from .text._terminal import summary_text as summary_text
-from .text._wording import estimate as estimate

@@ -25,9 +25,7 @@ class Provenance:
     data_hash: str
     code_hash: str
     seed: int
-    reading: str = ""  # how the raw files became features, for the methods section
     failures: dict[str, str] = field(default_factory=dict)  # setting name -> error
-    outlines: str | None = None  # a relative link to the sheet of cell outlines
     formula: str = ""  # of the panel that was fitted on all samples
     model: str = ""  # the hash of the model that was saved, or that was validated
     answers: list[str] = field(default_factory=list)  # the user's options, as "--drop ward"

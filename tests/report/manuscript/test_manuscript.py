@@ -35,6 +35,7 @@ def test_the_manuscript_has_its_tables_captions_and_limitations(document):
     ):
         assert caption in text
     assert "Assumed: it is dropped." in text.partition("\nLimitations\n")[2]
+    assert "--" not in text  # advice on options is for the report
     name, score, *_ = (cell.text for cell in document.tables[2].rows[1].cells)
     assert (name, score[:7]) == ("Auto", "52.5% (")
 

@@ -71,3 +71,8 @@ def test_no_conclusion_pools_the_protocols(studies):
     text = comparison_families(Overview(replace(studies["cells"], comparisons=tests)))[1].text
     assert "strict protocol, of 18 comparisons, none came out clearly better and 18" in text
     assert "paper's protocol, of 18 comparisons, 18 came out clearly better and none" in text
+
+
+def test_the_verdict_says_which_class_the_papers_own_method_misses(studies):
+    assert "it does worst on" in judge_paper(Overview(studies["spectra"])).findings[-1]
+    assert "both stages together" in judge_paper(Overview(studies["stages"])).findings[-1]

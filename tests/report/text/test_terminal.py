@@ -8,7 +8,7 @@ from biorepro.report import summary_html, summary_text
 @pytest.mark.parametrize("name", ["spectra", "cells", "stages", "clinic", "sweep"])
 def test_the_summary_is_short_and_narrow(studies, name):
     lines = summary_text(studies[name]).splitlines()
-    assert len(lines) <= 30
+    assert len(lines) <= 36
     assert max(map(len, lines)) <= 100
     assert ("simulated" in lines[0]) == (name == "stages")
 
@@ -42,3 +42,9 @@ def test_the_terminal_and_a_notebook_name_the_missed_class_and_the_warnings(stud
         assert "balanced accuracy of 52.5%" in text
         assert "recognises 1 of 20 samples" in text
         assert "Assumed: it is dropped." in text
+
+
+def test_each_stage_of_a_paper_shows_both_protocols(studies):
+    headers = [line for line in summary_text(studies["stages"]).splitlines() if "Strict" in line]
+    assert len(headers) == 2
+    assert all("Paper's protocol" in line for line in headers)

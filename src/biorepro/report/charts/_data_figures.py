@@ -48,11 +48,10 @@ def markers(view: Overview) -> Drawn:
 
 def selections(view: Overview) -> Drawn:
     """How often a feature selector kept each feature. Learners that share a selector share one."""
-    panel = view.evaluation.panel
     seen = []
     for row in view.distinct:
         shares = row.choices.get("features")
-        if shares and (row.task, shares) not in seen and not (panel and row is panel.row):
+        if shares and (row.task, shares) not in seen:
             seen.append((row.task, shares))
             yield file_name(row), _shares_chart(view, row, shares)
 

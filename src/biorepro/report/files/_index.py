@@ -6,7 +6,7 @@ from typing import Any
 
 from biorepro._files import write_whole
 from biorepro.report._templates import render
-from biorepro.report.text._wording import estimate
+from biorepro.report.text._wording import percent
 
 SUMMARY_KEYS = {"headline", "class_counts", "audits", "data_hash"}
 SIGNATURE = b'<p class="kicker">biorepro reports</p>'
@@ -57,7 +57,8 @@ def _earlier_answer(study: dict[str, Any]) -> dict[str, str]:
     if not study["headline"]:
         return {"line": "no setting finished", "score": "No setting finished.", "missed": ""}
     method, scores = next(iter(study["headline"].items()))
-    line = f"accuracy {estimate(scores)}"
+    value, low, high = (percent(scores[f"accuracy{end}"]) for end in ("", "_low", "_high"))
+    line = f"accuracy {value} ({low.removesuffix('%')} to {high.removesuffix('%')})"
     return {"line": line, "score": f"{method}: {line}.", "missed": ""}
 
 

@@ -117,7 +117,7 @@ def features_table(evaluation: Evaluation) -> Records:
     selected = [
         {"source": row.setting.name, "task": row.task, "feature": name, "stability": share}
         for row in evaluation.rows
-        for name, share in selection_shares(evaluation, row).items()
+        for name, share in _selection_shares(row).items()
     ]
     relied_on = [
         {"source": "importance", "feature": f.name, "n_alike": f.n_alike}
@@ -125,12 +125,6 @@ def features_table(evaluation: Evaluation) -> Records:
         for f in evaluation.importances
     ]
     return _table(evaluation, FEATURE_COLUMNS, ranked + selected + relied_on)
-
-
-def selection_shares(evaluation: Evaluation, row: Row) -> dict[str, float]:
-    """Give the share of a row's fits that kept each feature."""
-    panel = evaluation.panel
-    return panel.chosen if panel and row is panel.row else row.choices.get("features", {})
 
 
 def confusion_matrices(evaluation: Evaluation) -> Records:
@@ -149,12 +143,17 @@ def _identify(row: Row) -> dict[str, Any]:
 
 def _spread(estimates: Mapping[str, Estimate | None]) -> dict[str, float]:
     """Give each estimate three columns."""
-    columns = {}
+    columns: dict[str, float] = {}
     for name, estimate in estimates.items():
         if estimate is not None:
             values = estimate.value, estimate.low, estimate.high
             columns |= dict(zip(_with_intervals(name), values, strict=True))
     return columns
+
+
+def _selection_shares(row: Row) -> dict[str, float]:
+    """Give the share of a row's fits in which a selector, or the panel, kept each feature."""
+    return row.choices.get("features") or row.choices.get("markers", {})
 
 
 def _chose(row: Row) -> str | None:

@@ -118,7 +118,7 @@ def _limitations(content: Content) -> Iterator[str]:
     if view.study.simulated:
         yield "The data is simulated, so the scores say nothing about real patients."
     yield from view.study.caveats
-    yield from (f"{caution.topic}. {caution.text}" for caution in content.cautions)
+    yield from (f"{caution.topic}. {caution.finding}" for caution in content.cautions)
     yield rivals(view)
     if view.validates:
         yield "The model was validated on one further cohort, and may do otherwise elsewhere."

@@ -153,8 +153,7 @@ def _card_cells(card: Scorecard) -> dict[str, Cell]:
     if two_sided or len(card.classes) > MAX_CLASS_COLUMNS:
         return cells | score_cells(sides)
     return cells | {
-        OF_CLASS + score.name: Cell.of("sensitivity", score.sensitivity)
-        for score in card.classes
+        OF_CLASS + score.name: Cell.of("sensitivity", score.sensitivity) for score in card.classes
     }
 
 
@@ -184,8 +183,7 @@ def _class_line(view: Overview, score: ClassScore, metrics: tuple[str, ...]) -> 
 
 
 def _summary_cells(card: Scorecard) -> dict[str, Cell]:
-    several_classes = sum(score.n > 0 for score in card.classes) > 1
-    balanced = card.estimates.get("balanced_accuracy") if several_classes else None
+    balanced = card.estimates.get("balanced_accuracy")
     return score_cells({"balanced_accuracy": balanced}) | _card_cells(card)
 
 

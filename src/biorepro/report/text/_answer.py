@@ -33,7 +33,13 @@ class Caution:
     """A reason not to take the score at its face value."""
 
     topic: str
-    text: str
+    finding: str
+    advice: str = ""  # what to do about it, which a manuscript leaves out
+
+    @property
+    def text(self) -> str:
+        """The finding and the advice."""
+        return paragraph([self.finding, self.advice])
 
 
 @dataclass(frozen=True)
@@ -57,27 +63,30 @@ def answer(view: Overview) -> Answer:
         score=_score(view, headline),
         qualification=headline.qualification,
         meaning=paragraph(_meaning(headline.row)),
-        missed=paragraph(_missed(view, headline.row)),
+        missed=paragraph(missed_classes(view, headline.row)),
         versus=paragraph(_versus(view)),
     )
 
 
 def cautions(view: Overview, failures: Mapping[str, str]) -> list[Caution]:
     """List what a reader must know before quoting the score, the gravest first."""
-    found = [
-        Caution("Open question", f"{question.evidence} Assumed: {question.assumed.rstrip('.')}.")
-        for question in view.dataset.questions
-    ]
+    found = []
+    for question in view.dataset.questions:
+        finding = f"{question.evidence} Assumed: {question.assumed.rstrip('.')}."
+        found.append(Caution("Open question", finding, "Answer it in the study file."))
     if view.headline and view.headline.setting.protocol == "paper":
-        text = "It keeps the paper's flaws, so the score may be too high. Run protocol=strict too."
-        found.append(Caution("The paper's protocol", text))
+        finding = "It keeps the paper's flaws, so the score may be too high."
+        found.append(Caution("The paper's protocol", finding, "Run protocol=strict too."))
     if failures:
-        text = f"No table or figure includes {listed(sorted(failures), 3)}."
-        found.append(Caution(f"{counted(len(failures), 'setting')} failed", text))
-    found += [Caution(audit.check, audit.text) for audit in view.evaluation.audits if audit.flagged]
+        finding = f"No table or figure includes {listed(sorted(failures), 3)}."
+        found.append(Caution(f"{counted(len(failures), 'setting')} failed", finding))
+    for audit in view.evaluation.audits:
+        if audit.flagged:
+            finding = audit.text.removesuffix(audit.advice).strip()
+            found.append(Caution(audit.check, finding, audit.advice))
     if view.study.positive is not None and view.study.positive_by == "convention":
-        text = f"{positive_class(view)} If it is not the disease, name that with --positive."
-        found.append(Caution("Positive class", text))
+        advice = "If it is not the disease, name that with --positive."
+        found.append(Caution("Positive class", positive_class(view), advice))
     return found
 
 
@@ -142,7 +151,7 @@ def _meaning(row: Row) -> Iterator[str]:
         yield f"Against shuffled labels the p-value is {p_value(row.scores['permutation_p'])}."
 
 
-def _missed(view: Overview, row: Row) -> Iterator[str]:
+def missed_classes(view: Overview, row: Row) -> Iterator[str]:
     """Name the class of the lowest sensitivity and what it is taken for, then the positive one."""
     shares = {score: score.sensitivity.value for score in row.card.classes if score.sensitivity}
     weakest = min(shares, key=shares.__getitem__)

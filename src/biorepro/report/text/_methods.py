@@ -203,7 +203,8 @@ def _statistics(view: Overview, row: Row) -> Iterator[str]:
         test = "a sign-flip test"
         if row.design.kind == "kfold":
             test = "the larger p-value of a sign-flip test and the corrected resampled t-test"
-        yield f"Methods were compared on the same samples by {test}, with Holm's correction."
+        yield f"Methods were compared on the same samples by {test}."
+        yield "These p-values were adjusted for the number of comparisons by Holm's method."
     if columns := dict.fromkeys(f'"{test.column}"' for test in evaluation.column_comparisons):
         yield f"The AUC was compared with that of {listed(columns)} on the samples that had it."
     if evaluation.importances:

@@ -5,6 +5,7 @@ from typing import Any
 
 from biorepro.evaluation import Verdict, is_main
 from biorepro.report.tables._table import Cell, Line, Table
+from biorepro.report.text._answer import missed_classes
 from biorepro.report.text._overview import Entry, Overview, grouped
 from biorepro.report.text._wording import (
     PROTOCOLS,
@@ -12,6 +13,7 @@ from biorepro.report.text._wording import (
     counted,
     joined,
     listed,
+    lower_case,
     percent,
     protocol_name,
 )
@@ -53,7 +55,7 @@ def judge_paper(view: Overview) -> Judgement | None:
     lines += [_claim_line(same) for same in grouped(verdicts, lambda verdict: verdict.claim)]
     return Judgement(
         verdict=_verdict(held, view.study.simulated),
-        findings=[_finding(entry) for entry in entries],
+        findings=[*map(_finding, entries), *_weakness(view)],
         figures=[_figures(entry) for entry in entries],
         claims=Table("The paper's claims", "Claim", lines, CLAIMS_NOTE),
     )
@@ -97,6 +99,18 @@ def _finding(entry: Entry) -> str:
         f"{_subject(entry)}: the published accuracy of {percent(published)} is {reading}. "
         f"Ours is {ours}."
     )
+
+
+def _weakness(view: Overview) -> list[str]:
+    """Say what the paper's method misses over all classes, unless the headline says it."""
+    row = view.leaders.get("main")
+    if row is None or row is view.headline or row.setting.protocol != "strict":
+        return []
+    missed = next(missed_classes(view, row))
+    if len(view.tasks) == 1:
+        return [f"Under the latter, {lower_case(missed)}"]
+    accuracy = percent(row.scores["accuracy"])
+    return [f"With both stages together, its strict accuracy is {accuracy}. {missed}"]
 
 
 def _figures(entry: Entry) -> dict[str, Any]:

@@ -25,34 +25,27 @@ def summary_text(evaluation: Evaluation) -> str:
     said, paper = answer(view), judge_paper(view)
     top = [view.title, paper.verdict] if paper else [view.title]
     top.append(paragraph([said.score, said.qualification, said.missed, said.versus]))
-    table, n_shown = _leading_rows(view)
-    notes = [positive_class(view)] if view.study.positive_by != "convention" else []
-    if view.protocols != ["strict"]:
-        notes.append(f"Each protocol's column gives the {METRICS[view.headline.metric].title}.")
-    if any(column.startswith(OF_CLASS) for column in table.columns):
-        notes.append("A class's column gives its sensitivity.")
-    if hidden := len(view.rows) - n_shown:
-        notes.append(f"results.csv has {counted(hidden, 'more row')}.")
-    warnings = [f"Note: {caveat}" for caveat in view.study.caveats]
-    warnings += [f"{caution.topic}: {caution.text}" for caution in cautions(view, {})]
-    lines = [*map(_wrap, top), "", *_align(_narrowed(table).grid), "", _wrap(paragraph(notes))]
-    # Plain signs, since a redirected console may not be able to encode the others.
-    text = "\n".join([*lines, *map(_wrap, warnings)]).rstrip()
-    return text.replace("–", "-").replace("−", "-")
 
-
-def _leading_rows(view: Overview) -> tuple[Table, int]:
-    """Stack the leading panels into one table, and count the rows of results that it shows."""
     panels = view.front[:MAX_PANELS]
     limit = MAX_ROWS // len(panels)
-    lines = []
-    for panel in panels:
-        rows = methods_table(view, panel, limit).lines
-        if panel.name:
-            rows = [Line(panel.name, {}), *(Line(f"  {row.name}", row.cells) for row in rows)]
-        lines += rows
+    tables = [methods_table(view, panel, limit) for panel in panels]
+    parts = ["\n".join(map(_wrap, top))]
+    for panel, table in zip(panels, tables, strict=True):
+        parts.append("\n".join([_wrap(panel.name), *_align(_narrowed(table).grid)]).lstrip("\n"))
+
+    notes = [positive_class(view)] if view.study.positive_by != "convention" else []
+    if view.protocols != ["strict"]:
+        notes.append(f"A protocol's column gives the {METRICS[view.headline.metric].title}.")
+    if any(column.startswith(OF_CLASS) for table in tables for column in table.columns):
+        notes.append("A class's column gives its sensitivity.")
     n_shown = sum(len(entry.rows) for panel in panels for entry in panel.top(limit))
-    return Table("", "", lines), n_shown
+    if hidden := len(view.rows) - n_shown:
+        notes.append(f"results.csv has {counted(hidden, 'more row')}.")
+    bottom = [paragraph(notes), *(f"Note: {caveat}" for caveat in view.study.caveats)]
+    bottom += [f"{caution.topic}: {caution.text}" for caution in cautions(view, {})]
+    parts.append("\n".join(map(_wrap, filter(None, bottom))))
+    # Plain signs, since a redirected console may not be able to encode the others.
+    return "\n\n".join(parts).replace("–", "-").replace("−", "-")
 
 
 def _narrowed(table: Table) -> Table:
@@ -70,15 +63,12 @@ def _narrowed(table: Table) -> Table:
 
 def _align(grid: list[list[str]]) -> list[str]:
     """Lay out as many columns as fit, from the left."""
-    scored = [cells for cells in grid if any(cells[1:])]
-    first, *widths = (max(map(len, column)) for column in zip(*scored, strict=True))
+    first, *widths = (max(map(len, column)) for column in zip(*grid, strict=True))
     while min(first, MIN_LABEL) + sum(width + 2 for width in widths) > WIDTH:
         widths.pop()
     first = min(first, WIDTH - sum(width + 2 for width in widths))
     return [
         "  ".join([shorten(label, first).ljust(first), *map(str.rjust, cells, widths)]).rstrip()
-        if any(cells)
-        else shorten(label, WIDTH)
         for label, *cells in grid
     ]
 

@@ -1,6 +1,6 @@
 """How numbers and the parts of a study are put into words, the same way everywhere."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -30,12 +30,6 @@ def number(value: float) -> str:
     ('0.0123', '61.3', '12,346')
     """
     return (f"{value:,.0f}" if abs(value) >= 100 else f"{value:z.3g}").replace("-", "−")
-
-
-def estimate(scores: Mapping[str, float]) -> str:
-    """Give a saved accuracy with its interval in brackets."""
-    value, low, high = (percent(scores[f"accuracy{end}"]) for end in ("", "_low", "_high"))
-    return f"{value} ({low.removesuffix('%')} to {high.removesuffix('%')})"
 
 
 def points(gain: float) -> str:
