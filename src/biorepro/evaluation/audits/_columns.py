@@ -10,7 +10,6 @@ from biorepro.evaluation.designs._splits import once_per_class
 from biorepro.evaluation.metrics._batches import SIGNIFICANCE, Link
 from biorepro.evaluation.trials._separation import Separation
 
-MAX_NAMED = 3
 MIN_GAP_DIFFERENCE = 0.1  # between two classes' shares: with many patients, trifles are significant
 
 
@@ -26,7 +25,7 @@ def audit_features(dataset: Dataset, found: Separation) -> Audit:
     if not len(suspects):
         best = f'the best, "{found.names[order[0]]}", has an AUC of {evidence(order[0])}'
         return Audit("Single features", False, f"No feature gives the label away: {best}.")
-    named = _listed([f'"{found.names[j]}" (AUC {evidence(j)})' for j in suspects])
+    named = some([f'"{found.names[j]}" (AUC {evidence(j)})' for j in suspects])
     advice = "Check that the classes were collected, stored and measured alike."
     if dataset.kind == "table":
         advice = "Leave out with --drop whatever was measured after, or in view of, the diagnosis."
@@ -59,7 +58,7 @@ def audit_gaps(dataset: Dataset, units: np.ndarray) -> list[Audit]:
     features = dataset.layout.features
     worst = [j for j in np.argsort(p_values[:-1], kind="stable") if linked[j]]
     if worst:
-        named = _listed([f'"{features[columns[j]]}" ({by_class(shares[:, j])})' for j in worst])
+        named = some([f'"{features[columns[j]]}" ({by_class(shares[:, j])})' for j in worst])
         found = f"Gaps go with the class in {named}."
         advice = "Leave those columns out with --drop before you quote another method."
     else:
@@ -105,8 +104,3 @@ def _g_test(counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 
     statistic = 2 * (likelihood(counts / sizes) - likelihood(overall))
     return chdtrc(max(len(sizes) - 1, 1), np.maximum(statistic, 0))
-
-
-def _listed(items: list[str]) -> str:
-    named, n_more = ", ".join(items[:MAX_NAMED]), len(items) - MAX_NAMED
-    return f"{named} and {n_more:,} more" if n_more > 0 else named

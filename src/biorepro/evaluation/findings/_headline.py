@@ -67,12 +67,12 @@ def make_headline(row: Row, batches: Batches | None) -> Headline:
     """Give a row's leading score, and say how it differs from the plain one."""
     metric, pooled = METRICS[row.metric], METRICS[BALANCED].format(row.scores[BALANCED])
     text, qualification = f"{metric.title} {metric.describe(row.lead)}", ""
-    if batches and batches.linked and row.metric != ACCURACY:
+    if batches and batches.linked and row.metric != ACCURACY and row.outcome.grouped:
         named = " and ".join(f'"{column}"' for column in batches.columns)
         if row.metric != WITHIN_BATCH:
             qualification = (
-                f"The disease cannot be told from the batch: next to no {named} holds two classes "
-                f"to compare. The balanced accuracy of {pooled} may measure the batch alone. "
+                f"The disease cannot be told from the batch: the classes hardly ever share a value "
+                f"of {named}. The balanced accuracy of {pooled} may measure the batch alone. "
                 "Only samples of each class from the same batches can settle it."
             )
             text = f"no score: the disease cannot be told from the batch ({named})"
@@ -99,7 +99,7 @@ def score_without(
     counted = count_each_way(tally, batches).get(row.metric, tally)
     card = make_card(counted, row.classes, row.positive, prevalence=study.prevalence)
     features = [dataset.layout.features[j] for j in dict.fromkeys(found.columns[found.giveaway])]
-    return Without(features, card, card.estimates[ACCURACY if row.metric == ACCURACY else BALANCED])
+    return Without(features, card, card.lead(row.metric))
 
 
 def _left_out(row: Row) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from biorepro.data import UNLABELED, Dataset
 
 SIGNIFICANCE = 0.01
-N_SHUFFLES = 1000  # for each class that is tested
+MIN_SHUFFLES = 1000
 MIN_GAIN = 0.05  # in balanced accuracy over chance: with many patients, trifles are significant
 MIN_MATCHED = 5  # patients who meet another class in their batch; fewer cannot carry a score
 MIN_BATCH_SIZE = 3  # on average: smaller batches are of one class by chance
@@ -97,13 +97,14 @@ def _test(table: np.ndarray) -> tuple[float, float]:
     sizes, rng = table.sum(axis=1), np.random.default_rng(0)
     classes = [counts for counts in table.T if 0 < counts.sum() < sizes.sum()]
     classes = classes[:1] if len(classes) == 2 else classes
+    n_shuffles = max(MIN_SHUFFLES, round(2 * len(classes) / SIGNIFICANCE))  # enough to reach it
 
     def balanced(counts: np.ndarray, n: int) -> np.ndarray:
         return np.maximum(counts / n, (sizes - counts) / (sizes.sum() - n)).sum(axis=-1) / 2
 
     gains, p_values = [0.0], [1.0]
     for counts in classes:
-        n, n_shuffles = counts.sum(), N_SHUFFLES * len(classes)
+        n = counts.sum()
         by_chance = balanced(rng.multivariate_hypergeometric(sizes, n, n_shuffles), n).round(9)
         observed = balanced(counts, n).round(9)
         gains.append(float(observed - by_chance.mean()))

@@ -20,12 +20,13 @@ from biorepro.evaluation.metrics._definitions import (
 from biorepro.evaluation.metrics._intervals import interval_words
 from biorepro.evaluation.metrics._scores import (
     Scorecard,
+    balanced_accuracy,
     confusion_matrix,
     make_card,
     paper_scores,
 )
 from biorepro.evaluation.metrics._tally import Tally
-from biorepro.evaluation.trials._outcome import Outcome, Predictions
+from biorepro.evaluation.trials._outcome import SYNTHETIC, Outcome, Predictions
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class Row:
     @property
     def lead(self) -> Estimate:
         """The leading score."""
-        return self.card.estimates[ACCURACY if self.metric == ACCURACY else BALANCED]
+        return self.card.lead(self.metric)
 
     @property
     def design_name(self) -> str:
@@ -122,21 +123,21 @@ def _make_row(
     # A stage's positive class is another, or is set against other classes.
     prevalence = study.prevalence if task == "overall" else None
     tally = Tally.of(scored, units, outcome.design)
-    ways = count_each_way(tally, batches)
-    cards = {
-        counted: make_card(
-            counted, classes, positive, prevalence=prevalence, equal_folds=counted is tally
-        )
-        for counted in dict.fromkeys(ways.values())
-    }
+    # A paper's protocol may ignore patients, or score synthetic rows, which have none and no batch.
+    real = outcome.grouped and (scored.row != SYNTHETIC).all()
+    ways = count_each_way(tally, batches) if real else {BALANCED: tally}
     metric = _leading_metric(study, ways, batches)
     leading = ways.get(metric, tally)
+    by_sample = card = make_card(tally, classes, positive, prevalence=prevalence, equal_folds=True)
+    if leading is not tally:
+        card = make_card(leading, classes, positive, prevalence=prevalence)
+    known = {tally: by_sample.estimates[BALANCED], leading: card.estimates[BALANCED]}
+    balanced = {name: known.get(way) or balanced_accuracy(way) for name, way in ways.items()}
 
     confusion = confusion_matrix(scored)
     means, choices = _combine(outcome.summaries, task, dataset.layout.features)
     scores: dict[str, float] = {"n": tally.n, "n_independent": tally.n_units}
-    balanced = {name: cards[counted].estimates[BALANCED] for name, counted in ways.items()}
-    for name, found in (cards[tally].estimates | balanced).items():
+    for name, found in (by_sample.estimates | balanced).items():
         scores |= {name: found.value, f"{name}_low": found.low, f"{name}_high": found.high}
     scores |= paper_scores(confusion) | calibration_scores(scored, positive) | means
     if item.permuted:
@@ -158,8 +159,8 @@ def _make_row(
         scores=scores,
         metric=metric,
         tally=leading,
-        card=cards[leading],
-        by_sample=cards[tally],
+        card=card,
+        by_sample=by_sample,
         confusion=confusion,
         choices=choices,
         published=published[0] if published else None,

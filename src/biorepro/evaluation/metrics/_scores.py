@@ -37,6 +37,10 @@ class Scorecard:
     classes: list[ClassScore]
     area: Area | None = field(default=None, repr=False, compare=False)  # behind the AUC
 
+    def lead(self, metric: str) -> Estimate:
+        """Give a leading score, from a card whose samples were counted for it."""
+        return self.estimates[ACCURACY if metric == ACCURACY else BALANCED]
+
 
 def make_card(
     tally: Tally,
@@ -83,6 +87,13 @@ def make_card(
         classes=scores,
         area=area,
     )
+
+
+def balanced_accuracy(tally: Tally) -> Estimate:
+    """Give that one score of `make_card`, for a fraction of the work."""
+    truth = tally.scored.truth
+    recalls = [share_right(tally.select(truth == label)) for label in np.unique(truth)]
+    return mean_of_classes(recalls, tally.n_units)
 
 
 def class_shares(tally: Tally, positive: int | None, prevalence: float | None) -> np.ndarray:

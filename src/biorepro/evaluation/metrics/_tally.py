@@ -123,7 +123,7 @@ class Tally:
         """Count each patient once, or give None if patients have samples of many classes."""
         truth = self.scored.truth
         cases = np.unique(self.unit * self.n_classes + truth)
-        if len(cases) == self.n or (self.unit < 0).any():
+        if len(cases) == self.n:
             return self
         n_classes_held = np.unique(cases // self.n_classes, return_counts=True)[1]
         if np.mean(n_classes_held > 1) > MAX_MIXED_PATIENTS:
@@ -135,8 +135,6 @@ class Tally:
 
         Each class keeps its total weight. Gives None if no batch has two classes.
         """
-        if (self.unit < 0).any():
-            return None
         batch, truth = batch_of_row[self.scored.row], self.scored.truth
         sizes = np.zeros((batch.max() + 1, self.n_classes))
         np.add.at(sizes, (batch, truth), self.weight)

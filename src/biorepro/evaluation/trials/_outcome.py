@@ -97,7 +97,7 @@ class Outcome:
         """Pack into a NumPy archive, whose checksums show any later damage."""
         about = {"design": asdict(self.design), "grouped": self.grouped}
         about |= {"summaries": self.summaries}
-        arrays = {"reliance": self.reliance}
+        arrays: dict[str, Any] = {"reliance": self.reliance}
         for part in PARTS:
             about[part] = list(getattr(self, part))
             for index, scored in enumerate(getattr(self, part).values()):

@@ -42,7 +42,9 @@ def measure_reliance(
         copies = np.tile(held, (len(some_sets), 1, 1))
         for copy, columns in zip(copies, some_sets, strict=True):
             copy[:, columns] = donors[:, columns]
-        after = brier_scores(proba(np.vstack(copies)), np.tile(y[rows], len(some_sets)))
+        after = brier_scores(
+            proba(copies.reshape(-1, X.shape[1])), np.tile(y[rows], len(some_sets))
+        )
         losses.append(after.reshape(len(some_sets), -1) - before)
     loss = np.vstack(losses).reshape(-1, n_draws).mean(axis=1)
     leaders = [columns[0] for columns in sets]

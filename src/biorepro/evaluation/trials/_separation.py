@@ -35,7 +35,7 @@ def separate(dataset: Dataset, units: np.ndarray, parts: Sequence[np.ndarray] = 
     rows = rows_to_describe(dataset, units)
     y = dataset.y[rows]
     in_class = y == np.arange(len(dataset.classes))[:, None]
-    members = np.array([in_class & np.isin(rows, part) for part in [rows, *parts]], dtype=float)
+    members = np.array([in_class & np.isin(rows, part) for part in [rows, *parts]])
     patients = in_class * once_per_class(y, units[rows])
     blocks = [
         _judge(names, columns, X, members, patients, dataset.X.shape[1])
