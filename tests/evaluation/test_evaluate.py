@@ -1,3 +1,4 @@
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -208,3 +209,16 @@ def test_any_cohort_gives_finite_scores_within_their_intervals(given, seed):
     for card in [result.rows[0].card, *(part.card for part in result.subgroups)]:
         assert all(0 <= e.low <= e.value <= e.high <= 1 for e in card.estimates.values())
     assert not any("nan" in audit.text for audit in result.audits)
+
+
+@pytest.mark.parametrize(("ratio", "flagged"), [(None, False), (0.5, True)])
+def test_idle_self_labelling_is_flagged_if_it_had_rows_to_label(
+    make_dataset, noise, ratio, flagged
+):
+    data = make_dataset(*noise)
+    model = methods.SelfTrainingClassifier(methods.NaiveBayesClassifier(), threshold=1.0)
+    plan = replace(PLAN, labeled_ratio=ratio)
+    with warnings.catch_warnings(action="ignore"):
+        finished = finish(data, model, plan, method="self", labeled_ratio=ratio)
+    checks = [audit.check for audit in evaluate(Study(), data, [finished]).audits]
+    assert ("Self-labelling" in checks) == flagged

@@ -85,7 +85,7 @@ def evaluate(study: Study, dataset: Dataset, finished: list[Finished]) -> Evalua
         rows=rows,
         comparisons=compare_rows(study, rows, row),
         verdicts=[verdict for claim in study.claims for verdict in judge_claim(claim, rows)],
-        audits=audits + audit_protocols(study, rows) + audit_self_labelling(rows),
+        audits=audits + audit_protocols(study, rows) + audit_self_labelling(dataset, rows),
         features=rank_features(separation, dataset.classes),
         column_comparisons=compare_columns(dataset, sorted(rows, key=lambda r: r is not row)),
         panel=trace_panel(rows),

@@ -10,6 +10,7 @@ from biorepro.evaluation.designs._splits import once_per_class
 from biorepro.evaluation.metrics._batches import SIGNIFICANCE, Link
 from biorepro.evaluation.trials._separation import Separation
 
+MAX_NAMED = 3
 MIN_GAP_DIFFERENCE = 0.1  # between two classes' shares: with many patients, trifles are significant
 
 
@@ -25,11 +26,13 @@ def audit_features(dataset: Dataset, found: Separation) -> Audit:
     if not len(suspects):
         best = f'the best, "{found.names[order[0]]}", has an AUC of {evidence(order[0])}'
         return Audit("Single features", False, f"No feature gives the label away: {best}.")
-    named = some([f'"{found.names[j]}" (AUC {evidence(j)})' for j in suspects])
+    named = some([f'"{found.names[j]}" (AUC {evidence(j)})' for j in suspects[:MAX_NAMED]])
+    if len(suspects) > MAX_NAMED:
+        named = f"each of {len(suspects):,} features, led by {named}"
     advice = "Check that the classes were collected, stored and measured alike."
     if dataset.kind == "table":
         advice = "Leave out with --drop whatever was measured after, or in view of, the diagnosis."
-    return Audit.flag("Single features", f"The class nearly follows from {named} alone.", advice)
+    return Audit.flag("Single features", f"A class can nearly be read off {named}.", advice)
 
 
 def audit_gaps(dataset: Dataset, units: np.ndarray) -> list[Audit]:

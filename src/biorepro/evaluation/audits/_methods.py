@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
+from biorepro.data import UNLABELED, Dataset
 from biorepro.evaluation._study import Study
 from biorepro.evaluation.audits._audit import Audit
 from biorepro.evaluation.metrics._comparisons import is_main
@@ -41,12 +42,14 @@ def audit_protocols(study: Study, rows: list[Row]) -> list[Audit]:
     return [Audit.flag("Paper against strict", text, "Quote the strict score.")]
 
 
-def audit_self_labelling(rows: list[Row]) -> list[Audit]:
-    """Name the self-labelled methods that labelled nothing."""
-    idle = [r for r in rows if r.scores.get("self_labeled") == 0 and r.setting.method != "auto"]
+def audit_self_labelling(dataset: Dataset, rows: list[Row]) -> list[Audit]:
+    """Name the self-labelled methods that had unlabeled rows, and labelled none."""
+    has_unlabeled = (dataset.y == UNLABELED).any()
+    offered = [row for row in rows if has_unlabeled or row.setting.labeled_ratio not in (None, 1)]
+    idle = [r for r in offered if r.scores.get("self_labeled") == 0 and r.setting.method != "auto"]
     if not idle:
         return []
     titles = ", ".join(dict.fromkeys(row.setting.title for row in idle))
-    text = f"Unlabeled data played no part in {len(idle)} settings ({titles}): no row qualified."
+    text = f"No unlabeled row qualified in {len(idle)} of the settings ({titles})."
     advice = "Read their scores as those of the labeled rows alone."
     return [Audit.flag("Self-labelling", text, advice)]
