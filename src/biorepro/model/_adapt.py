@@ -15,7 +15,7 @@ MIN_VARIETY = 0.42  # of the training cells' spread; cells of one type reach abo
 
 
 def adaptation(
-    envelope: Envelope, X: np.ndarray, proba: Callable[[np.ndarray], np.ndarray] | None = None
+    envelope: Envelope, X: np.ndarray, proba: Callable[[np.ndarray], np.ndarray]
 ) -> Callable[[np.ndarray], np.ndarray]:
     """Give the map from a laboratory's measurements to those of the training data.
 
@@ -44,6 +44,6 @@ def adaptation(
         return lambda new: (new - own_mean) / own_spread * spread + mean
 
     adapt = standardiser(np.ones((len(X), 1)))
-    for _ in range(N_ROUNDS if proba else 0):
+    for _ in range(N_ROUNDS):
         adapt = standardiser(np.nan_to_num(proba(adapt(X)), nan=1))
     return adapt

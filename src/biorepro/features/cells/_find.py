@@ -32,7 +32,7 @@ LOBES_APART = 2.6
 MAX_HOLE = 1.2  # the side of a square of its area
 
 CUT_SHARE = 0.8  # of these sizes is enough where the frame may hide a part
-NECK = 0.72  # two cells narrow to less than this share of the smaller one, where they touch
+NECK = 0.78  # two cells narrow to less than this share of the smaller one, where they touch
 PALEST = 0.5  # the stain of a nucleus, as a share of the field's darkest
 ENOUGH_PIXELS = 12  # in the radius of a nucleus
 MAX_PIXELS_ACROSS = 2000
@@ -114,8 +114,9 @@ def _is_cell(field: Field, disc: _Disc, nucleus_radius: float, ruler: float) -> 
 
 def _find_discs(field: Field, red_cells: RedCells, ruler: float) -> list[_Disc]:
     """Fit a disc into each stained object, the largest first. Cells that touch get one each."""
-    stained = unlike_red_cells(cv2.GaussianBlur(field.density, (3, 3), 0), red_cells) | field.nuclei
-    filled = cv2.morphologyEx(stained.view(np.uint8), cv2.MORPH_CLOSE, DISK[3])
+    stained = unlike_red_cells(field.density, red_cells) | field.nuclei
+    without_specks = cv2.medianBlur(stained.view(np.uint8), 3)
+    filled = cv2.morphologyEx(without_specks, cv2.MORPH_CLOSE, DISK[3])
     edges, _ = cv2.findContours(filled, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
     holes = [edge for edge in edges if 0 < cv2.contourArea(edge, True) < (MAX_HOLE * ruler) ** 2]
     cv2.drawContours(filled, holes, -1, 1, cv2.FILLED)
@@ -125,23 +126,23 @@ def _find_discs(field: Field, red_cells: RedCells, ruler: float) -> list[_Disc]:
 
     discs: list[_Disc] = []
     taken = np.zeros_like(filled)
-    for i in np.argsort(-depth[ys, xs], kind="stable"):
-        x, y = int(xs[i]), int(ys[i])
+    for radius, x, y in sorted(
+        zip(depth[ys, xs].tolist(), xs.tolist(), ys.tolist(), strict=True), reverse=True
+    ):
         if taken[y, x]:
             continue
-        radius = float(depth[y, x])
         inside = np.sort(field.purple[_window(x, y, 0.8 * radius)], axis=None)
         disc = _Disc(x, y, radius, float(inside[len(inside) * 95 // 100]))
         if disc.level > PALEST * field.level and not any(
             _same_cell(disc, other, depth, ruler) for other in _neighbours(disc, discs, ruler)
         ):
             discs.append(disc)
-            cv2.circle(taken, (x, y), round(radius), 1, cv2.FILLED)
+        cv2.circle(taken, (x, y), round(radius), 1, cv2.FILLED)
     return discs
 
 
 def _same_cell(small: _Disc, large: _Disc, depth: np.ndarray, ruler: float) -> bool:
-    distance = np.hypot(small.x - large.x, small.y - large.y)
+    distance = math.dist(small[:2], large[:2])
     x = np.rint(small.x + (large.x - small.x) * _ALONG).astype(int)
     y = np.rint(small.y + (large.y - small.y) * _ALONG).astype(int)
     narrowest = depth[y, x].min()

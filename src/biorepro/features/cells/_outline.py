@@ -24,6 +24,7 @@ MIN_RING, MIN_CYTOPLASM = 0.08, 0.15
 
 CHROMATIN = np.array([[0.7, 0.3, -0.8]], np.float32)  # purple with less green, to spare granules
 DARKER = 1.5  # times the density of whatever lies far from the cell
+CLEAR_BLUE = 1.15  # chromatin over grey, in a nucleus that its dye alone outlines well
 NUCLEAR_EDGE = 0.42  # of the way from the colour of the cytoplasm to that of the nucleus
 
 
@@ -87,9 +88,12 @@ def same_tint(patch: Patch, nucleus: np.ndarray, red_cells: np.ndarray) -> np.nd
 
 
 def _refine_nucleus(density: np.ndarray, rough: np.ndarray, body: np.ndarray) -> np.ndarray:
-    """Part nucleus from cytoplasm by this cell's own two colours, which differ between stains."""
+    """Part a dark or reddish nucleus from the cytoplasm, by this cell's own two colours."""
+    inner = np.array(cv2.mean(density, rough)[:3])
+    if CHROMATIN[0] @ inner > CLEAR_BLUE * (GREY[0] @ inner):
+        return rough
     cytoplasm = cv2.subtract(body, cv2.dilate(rough, DISK[5]))
-    inner, outer = (np.array(cv2.mean(density, mask)[:3]) for mask in (rough, cytoplasm))
+    outer = np.array(cv2.mean(density, cytoplasm)[:3])
     towards = inner - outer
     nuclear = cv2.transform(density, towards[None]) > towards @ (outer + NUCLEAR_EDGE * towards)
     nucleus = cv2.morphologyEx(nuclear & body, cv2.MORPH_OPEN, DISK[5])

@@ -13,8 +13,8 @@ FIRST_GUESS = 0.9  # of a red cell's radius, in radii of the nucleus
 ARC = 0.33  # the step between five points on an edge, in radii
 ROUNDNESS = 0.18  # how far those points may lie off one circle, in steps
 AGREEMENT = 1.25  # the largest ratio of a red cell's radius to the usual one
-MIN_EDGE = 0.2  # of one red cell's circumference
-DEBRIS = 0.55  # in radii of the nucleus: smaller rounds must add up to a whole circumference
+MIN_EDGE, MUCH_EDGE = 0.2, 0.6  # of one red cell's circumference
+LIKELY = 0.55, 1.2  # in radii of the nucleus; any other radius needs much edge
 MIN_RADIUS = 3  # in the overview's pixels
 
 
@@ -48,7 +48,8 @@ def find_red_cells(field: Field, nucleus_radius: float) -> RedCells:
     usual = _usual(radii)
     agreeing = radii[(radii > usual / AGREEMENT) & (radii < usual * AGREEMENT)]
     circumferences = len(agreeing) / (2 * np.pi * usual)
-    if circumferences < (1 if usual < DEBRIS * nucleus_radius else MIN_EDGE):
+    is_likely = LIKELY[0] < usual / nucleus_radius < LIKELY[1]
+    if circumferences < (MIN_EDGE if is_likely else MUCH_EDGE):
         return RedCells(colour, None)
     return RedCells(colour, cv2.mean(agreeing)[0] + 0.5)  # edges run through pixels' centres
 
@@ -70,7 +71,8 @@ def _usual(radii: np.ndarray) -> float:
 
 def _edge_points(filled: np.ndarray, visible: np.ndarray) -> np.ndarray:
     """Trace all edges as one line of x + iy, which is NaN where it follows the frame."""
-    edges, _ = cv2.findContours(filled.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
+    without_specks = cv2.medianBlur(filled.view(np.uint8), 3)
+    edges, _ = cv2.findContours(without_specks, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
     long = [edge for edge in edges if len(edge) > 4 * MIN_RADIUS]
     if not long:
         return np.zeros(0, np.complex64)
