@@ -26,13 +26,17 @@ from biorepro.features.cells._red_cells import RedCells, find_red_cells
 USUAL_NUCLEUS = 1.15  # the radius of a disc of its area
 MIN_NUCLEUS = 0.55
 MIN_CELL = 0.82  # all but giant platelets are smaller
-MIN_DISC = 0.3
+MIN_DISC = 0.3  # a lobe whose cytoplasm was missed is larger
 ONE_CELL = 3.5  # two white cells side by side are longer
-LOBES_APART = 2.6
+LONG_CELL = 5.5  # hardly any single one is longer
+LOBES_APART = 2.6  # the furthest that two lobes of a nucleus lie
 MAX_HOLE = 1.2  # the side of a square of its area
 
 CUT_SHARE = 0.8  # of these sizes is enough where the frame may hide a part
 NECK = 0.78  # two cells narrow to less than this share of the smaller one, where they touch
+SLIGHT_NECK = 0.95  # is enough in something as long as that
+BEYOND_DISC = 1.6  # how far from its centre, in its radii, a cell's nucleus may reach
+INNER_SQUARE = 0.8  # half its side, in the disc's radii
 PALEST = 0.5  # the stain of a nucleus, as a share of the field's darkest
 ENOUGH_PIXELS = 12  # in the radius of a nucleus
 MAX_PIXELS_ACROSS = 2000
@@ -92,9 +96,8 @@ def _survey_closely(image: np.ndarray) -> tuple[Field, float]:
     """Give a field whose overview resolves the cells, and the radius of its largest nucleus."""
     field = survey(image)
     _, radius = main_nucleus(field.nuclei)
-    step = max(
-        round(field.step * radius / ENOUGH_PIXELS), math.ceil(field.frame / MAX_PIXELS_ACROSS)
-    )
+    finest = math.ceil(field.frame / MAX_PIXELS_ACROSS)
+    step = max(round(field.step * radius / ENOUGH_PIXELS), finest)
     if step <= field.step / 2:
         field = survey(image, step)
         _, radius = main_nucleus(field.nuclei)
@@ -106,32 +109,23 @@ def _is_cell(field: Field, disc: _Disc, nucleus_radius: float, ruler: float) -> 
     reach = int(disc.radius) + 2
     is_cut = cv2.countNonZero(field.visible[_window(disc.x, disc.y, reach)]) < (2 * reach + 1) ** 2
     unit = ruler * CUT_SHARE if is_cut else ruler
-    # Pale cytoplasm may be missed, so a large nucleus is enough.
-    return (
-        nucleus_radius > MIN_NUCLEUS * unit and max(disc.radius, nucleus_radius) > MIN_CELL * unit
-    )
+    cell_radius = max(disc.radius, nucleus_radius)  # pale cytoplasm may have been missed
+    return nucleus_radius > MIN_NUCLEUS * unit and cell_radius > MIN_CELL * unit
 
 
 def _find_discs(field: Field, red_cells: RedCells, ruler: float) -> list[_Disc]:
     """Fit a disc into each stained object, the largest first. Cells that touch get one each."""
-    stained = unlike_red_cells(field.density, red_cells) | field.nuclei
-    without_specks = cv2.medianBlur(stained.view(np.uint8), 3)
-    filled = cv2.morphologyEx(without_specks, cv2.MORPH_CLOSE, DISK[3])
-    edges, _ = cv2.findContours(filled, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-    holes = [edge for edge in edges if 0 < cv2.contourArea(edge, True) < (MAX_HOLE * ruler) ** 2]
-    cv2.drawContours(filled, holes, -1, 1, cv2.FILLED)
-    depth = np.minimum(cv2.distanceTransform(filled, cv2.DIST_L2, 5), max(filled.shape))
-    peaks = (depth >= cv2.dilate(depth, _SQUARE)) & (depth > MIN_DISC * ruler)
-    ys, xs = np.divmod(np.flatnonzero(peaks), depth.shape[1])
+    depth = _depth_in_stain(field, red_cells, ruler)
+    is_peak = (depth >= cv2.dilate(depth, _SQUARE)) & (depth > MIN_DISC * ruler)
+    ys, xs = np.divmod(np.flatnonzero(is_peak), depth.shape[1])
+    peaks = zip(depth[ys, xs].tolist(), xs.tolist(), ys.tolist(), strict=True)
 
     discs: list[_Disc] = []
     taken = np.zeros_like(filled)
-    for radius, x, y in sorted(
-        zip(depth[ys, xs].tolist(), xs.tolist(), ys.tolist(), strict=True), reverse=True
-    ):
+    for radius, x, y in sorted(peaks, reverse=True):
         if taken[y, x]:
             continue
-        inside = np.sort(field.purple[_window(x, y, 0.8 * radius)], axis=None)
+        inside = np.sort(field.purple[_window(x, y, INNER_SQUARE * radius)], axis=None)
         disc = _Disc(x, y, radius, float(inside[len(inside) * 95 // 100]))
         if disc.level > PALEST * field.level and not any(
             _same_cell(disc, other, depth, ruler) for other in _neighbours(disc, discs, ruler)
@@ -141,22 +135,34 @@ def _find_discs(field: Field, red_cells: RedCells, ruler: float) -> list[_Disc]:
     return discs
 
 
+def _depth_in_stain(field: Field, red_cells: RedCells, ruler: float) -> np.ndarray:
+    """Give each pixel's distance from the nearest glass or red cell."""
+    stained = unlike_red_cells(field.density, red_cells) | field.nuclei
+    without_specks = cv2.medianBlur(stained.view(np.uint8), 3)
+    filled = cv2.morphologyEx(without_specks, cv2.MORPH_CLOSE, DISK[3])
+    edges, _ = cv2.findContours(filled, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    holes = [edge for edge in edges if 0 < cv2.contourArea(edge, True) < (MAX_HOLE * ruler) ** 2]
+    cv2.drawContours(filled, holes, -1, 1, cv2.FILLED)
+    return np.minimum(cv2.distanceTransform(filled, cv2.DIST_L2, 5), max(filled.shape))
+
+
 def _same_cell(small: _Disc, large: _Disc, depth: np.ndarray, ruler: float) -> bool:
     distance = math.dist(small[:2], large[:2])
     x = np.rint(small.x + (large.x - small.x) * _ALONG).astype(int)
     y = np.rint(small.y + (large.y - small.y) * _ALONG).astype(int)
     narrowest = depth[y, x].min()
-    fit_in_one = distance + small.radius + large.radius < ONE_CELL * ruler
+    length = (distance + small.radius + large.radius) / ruler
     are_lobes = large.radius < MIN_CELL * ruler and distance < LOBES_APART * ruler
-    return bool(fit_in_one or are_lobes or narrowest > NECK * small.radius)
+    neck = NECK if length < LONG_CELL else SLIGHT_NECK
+    return bool(length < ONE_CELL or are_lobes or narrowest > neck * small.radius)
 
 
-def _neighbours(own: _Disc, discs: list[_Disc], ruler: float = 0) -> list[_Disc]:
+def _neighbours(own: _Disc, discs: list[_Disc], margin: float = 0) -> list[_Disc]:
     return [
         disc
         for disc in discs
         if disc is not own
-        and max(abs(disc.x - own.x), abs(disc.y - own.y)) < 2 * (disc.radius + own.radius + ruler)
+        and max(abs(disc.x - own.x), abs(disc.y - own.y)) < 2 * (disc.radius + own.radius + margin)
     ]
 
 
@@ -164,7 +170,8 @@ def _find_nucleus(
     field: Field, disc: _Disc, discs: list[_Disc], ruler: float
 ) -> tuple[np.ndarray, float]:
     """Give the centre and equivalent radius of a disc's nucleus, by its own depth of stain."""
-    rows, columns = _window(disc.x, disc.y, max(1.6 * disc.radius, 2.6 * ruler - disc.radius))
+    reach = max(BEYOND_DISC * disc.radius, LOBES_APART * ruler - disc.radius)
+    rows, columns = _window(disc.x, disc.y, reach)
     purple = field.purple[rows, columns]
     xs, ys = columns.start + np.arange(purple.shape[1]), rows.start + np.arange(len(purple))
     stained = (purple > NUCLEUS_LEVEL * disc.level) & _territory(disc, discs, xs, ys)
