@@ -121,7 +121,7 @@ def _find_discs(field: Field, red_cells: RedCells, ruler: float) -> list[_Disc]:
     peaks = zip(depth[ys, xs].tolist(), xs.tolist(), ys.tolist(), strict=True)
 
     discs: list[_Disc] = []
-    taken = np.zeros_like(filled)
+    taken = np.zeros(depth.shape, np.uint8)
     for radius, x, y in sorted(peaks, reverse=True):
         if taken[y, x]:
             continue
