@@ -83,3 +83,14 @@ def test_a_study_without_a_result_has_no_manuscript(build, tmp_path):
     )
     with pytest.raises(InputError, match="No setting"):
         write_manuscript(tmp_path, tmp_path / "paper.docx")
+
+
+def test_a_table_wider_than_the_page_is_continued_and_loses_no_column(tmp_path):
+    grid = [["", *"abcdefghijkl"], ["age\x01", *["61.5 (52.0 to 70.5)"] * 12]]
+    table = {"label": "Table 1", "caption": "Wide.", "table": grid, "note": ""}
+    (tmp_path / "manuscript.json").write_text(json.dumps({"title": "t", "blocks": [table]}))
+    write_manuscript(tmp_path, tmp_path / "paper.docx")
+    parts = docx.Document(tmp_path / "paper.docx").tables
+    assert len(parts) > 1
+    assert "".join(cell.text for part in parts for cell in part.rows[0].cells) == "abcdefghijkl"
+    assert {part.cell(1, 0).text for part in parts} == {"age "}

@@ -19,11 +19,14 @@ from biorepro._errors import InputError
 from biorepro._files import check_file, shown, write_own
 from biorepro.report._templates import CONTROL
 
-TEXT_WIDTH = 6.5  # inches, which fits both A4 and US Letter
+Column = tuple[str, ...]
+
+TEXT_WIDTH = 6.5  # inches: US Letter less its margins
 PIXELS_PER_INCH = 110  # of the SVG on paper, where its 12 px lettering is then about 8 pt
 DOTS_PER_INCH = 600
 TABLE_POINTS = 8
-CELL_PADDING = 4  # in letters
+CELL_PADDING, LETTER_WIDTH = 0.2, 0.052  # inches, at that size
+MAX_WORD = 24
 INTERVAL = re.compile(r"\(\S+ to \S+\)$")
 # Any machine can letter the figures with this font, also one that has none installed.
 SPARE_FONT = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
@@ -94,39 +97,63 @@ def _add_caption(document: Document, label: str, text: str) -> Any:
 
 
 def _add_table(document: Document, block: dict[str, Any]) -> None:
-    _add_caption(document, block["label"], block["caption"]).paragraph_format.keep_with_next = True
     # Where a cell needs two lines, it breaks before its interval and not inside it.
-    grid = [[INTERVAL.sub(_unbroken, text) for text in texts] for texts in block["table"]]
-    widths = _column_widths(grid)
-    table = document.add_table(0, len(widths), "Table Grid")
+    grid = [[INTERVAL.sub(_unbroken, _text(text)) for text in texts] for texts in block["table"]]
+    label, caption = block["label"], block["caption"]
+    for columns in _parts_that_fit(list(zip(*grid, strict=True))):
+        _add_caption(document, label, caption).paragraph_format.keep_with_next = True
+        _add_columns(document, columns)
+        document.add_paragraph().add_run(_text(block["note"])).font.size = Pt(TABLE_POINTS)
+        caption = "Continued."
+
+
+def _add_columns(document: Document, columns: list[Column]) -> None:
+    table = document.add_table(0, len(columns), "Table Grid")
     table.autofit = False
-    for column, width in zip(table.columns, widths, strict=True):
+    for column, width in zip(table.columns, _widths(columns), strict=True):
         column.width = Inches(width)
-    for texts in grid:
-        row = table.add_row()
+    for number, texts in enumerate(zip(*columns, strict=True)):
+        row, is_header = table.add_row(), number == 0
         properties = row._tr.get_or_add_trPr()  # python-docx has no public way to these two
         properties.append(OxmlElement("w:cantSplit"))
-        if texts is grid[0]:
+        if is_header:
             properties.append(OxmlElement("w:tblHeader"))
         for cell, text in zip(row.cells, texts, strict=True):
             paragraph = cell.paragraphs[0]
-            paragraph.paragraph_format.keep_with_next = texts is grid[0]
-            run = paragraph.add_run(_text(text))
-            run.font.size, run.bold = Pt(TABLE_POINTS), texts is grid[0]
-    document.add_paragraph().add_run(_text(block["note"])).font.size = Pt(TABLE_POINTS)
+            paragraph.paragraph_format.keep_with_next = is_header
+            run = paragraph.add_run(text)
+            run.font.size, run.bold = Pt(TABLE_POINTS), is_header
 
 
 def _unbroken(match: re.Match[str]) -> str:
     return match[0].replace(" ", "\N{NO-BREAK SPACE}")
 
 
-def _column_widths(grid: list[list[str]]) -> list[float]:
-    """Share out the page by each column's longest word, with some more for long texts."""
-    needs = []
-    for column in zip(*grid, strict=True):
-        longest_word = max(len(word) for text in column for word in text.split(" "))
-        needs.append(CELL_PADDING + longest_word + max(map(len, column)) / 4)
-    return [TEXT_WIDTH * need / sum(needs) for need in needs]
+def _least_width(column: Column) -> float:
+    """Give the inches in which no word of a column is broken, short of very long ones."""
+    longest = max(len(word) for text in column for word in text.split(" "))
+    return CELL_PADDING + LETTER_WIDTH * min(longest, MAX_WORD)
+
+
+def _parts_that_fit(columns: list[Column]) -> list[list[Column]]:
+    """Divide a table that is wider than the page. Each part repeats the rows' names."""
+    names, *rest = columns
+    parts = [[names]]
+    for column in rest:
+        if sum(map(_least_width, [*parts[-1], column])) > TEXT_WIDTH:
+            parts.append([names])
+        parts[-1].append(column)
+    return parts
+
+
+def _widths(columns: list[Column]) -> list[float]:
+    """Give each column what it needs, and share the rest of the page by the length of its texts."""
+    spare = TEXT_WIDTH - sum(map(_least_width, columns))
+    lengths = [max(map(len, column)) for column in columns]
+    return [
+        _least_width(column) + spare * length / sum(lengths)
+        for column, length in zip(columns, lengths, strict=True)
+    ]
 
 
 def _add_figure(document: Document, svg: ElementTree.Element, label: str) -> None:

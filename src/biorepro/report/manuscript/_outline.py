@@ -91,12 +91,11 @@ def _add_results(draft: Draft, content: Content, row: Row) -> None:
         draft.show("the paper's claims and scores beside ours", paper.claims, *figures["accuracy"])
 
     draft.heading("Performance")
-    draft.text(answer.score, answer.qualification, answer.missed)
+    draft.text(answer.score, answer.qualification, answer.missed, answer.versus)
     tables = [methods_table(view, panel, MAX_METHODS) for panel in view.front]
     tables += [classes_table(view, row), countings_table(view, row)]
     draft.show("the scores", *tables, note=INTERVALS)
     draft.show("the errors and the ROC curve", *figures["confusion"][:1], *figures["roc"][:1])
-    draft.text(answer.versus)
     draft.show("the comparison with the existing test", content.versus, note=INTERVALS)
     draft.text(calibration(row))
     draft.show("calibration and clinical use", *figures["calibration"][:1], *figures["decision"])
