@@ -41,8 +41,7 @@ def markers(view: Overview) -> Drawn:
             marks = {label: list(np.quantile(values, QUANTILES)) for label, values in known.items()}
             x = Axis.around("Value", np.concatenate(list(marks.values())))
         rows = [(data.classes[label], {label % len(COLOURS): m}) for label, m in marks.items()]
-        title = f"m/z {feature.name}" if data.layout.axis else feature.name
-        head = heading(view, title, note, showing(rows, data.classes))
+        head = heading(view, view.feature(feature.name), note, showing(rows, data.classes))
         yield feature.name, row_chart(kind, head, rows, x)
 
 
@@ -63,7 +62,7 @@ def panel_markers(view: Overview) -> Drawn:
 
 
 def _shares_chart(view: Overview, row: Row, shares: dict[str, float]) -> str:
-    rows = [(name, {0: [share]}) for name, share in shares.items()][:MAX_SELECTED]
+    rows = [(view.feature(name), {0: [share]}) for name, share in shares.items()][:MAX_SELECTED]
     title = f"Features selected by {view.label(row)}"
     head = heading(view, title, view.case(row), showing(rows, shares))
     return row_chart("bars", head, rows, Axis.around("Training sets", [0, 1], share=True))

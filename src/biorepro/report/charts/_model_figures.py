@@ -118,10 +118,10 @@ def panel_curve(view: Overview) -> Drawn:
 def importances(view: Overview) -> Drawn:
     """How much worse the held-out predictions get when a feature's values are swapped."""
     every = view.evaluation.importances
-    rows = [
-        (f"{f.name} and {f.n_alike:,} like it" if f.n_alike else f.name, {0: mark(f.loss)})
-        for f in every[:MAX_IMPORTANCES]
-    ]
+    rows = []
+    for feature in every[:MAX_IMPORTANCES]:
+        alike = f" and {feature.n_alike:,} like it" if feature.n_alike else ""
+        rows.append((view.feature(feature.name) + alike, {0: mark(feature.loss)}))
     if rows and view.headline:
         x = Axis.around("Rise in the Brier score", [0, *(v for _, m in rows for v in m[0])])
         note = "Held-out error added when a feature takes other patients' values"

@@ -21,12 +21,12 @@ from biorepro.report._templates import CONTROL
 
 Column = tuple[str, ...]
 
-TEXT_WIDTH = 6.5  # inches: US Letter less its margins
+MARGIN, TEXT_WIDTH = 0.75, 7  # inches, of a US Letter page
 PIXELS_PER_INCH = 110  # of the SVG on paper, where its 12 px lettering is then about 8 pt
 DOTS_PER_INCH = 600
 TABLE_POINTS = 8
-CELL_PADDING, LETTER_WIDTH = 0.2, 0.052  # inches, at that size
-MAX_WORD = 24
+CELL_PADDING, LETTER_WIDTH = 0.16, 0.05  # inches, at that size
+MIN_WORD, MAX_WORD = 10, 24
 INTERVAL = re.compile(r"\(\S+ to \S+\)$")
 # Any machine can letter the figures with this font, also one that has none installed.
 SPARE_FONT = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
@@ -79,7 +79,7 @@ def _blank_document(title: str) -> Document:
     about = document.core_properties
     about.author, about.comments, about.title = "", "", title[:255]  # Word's limit
     page = document.sections[0]
-    page.left_margin = page.right_margin = Inches(1)
+    page.left_margin = page.right_margin = Inches(MARGIN)
     document.styles["Normal"].font.name, document.styles["Normal"].font.size = "Arial", Pt(10.5)
     document.styles["macro"].paragraph_format.space_after = 0
     for name in ("Title", "Heading 1", "Heading 2", "Caption"):
@@ -132,7 +132,7 @@ def _unbroken(match: re.Match[str]) -> str:
 def _least_width(column: Column) -> float:
     """Give the inches in which no word of a column is broken, short of very long ones."""
     longest = max(len(word) for text in column for word in text.split(" "))
-    return CELL_PADDING + LETTER_WIDTH * min(longest, MAX_WORD)
+    return CELL_PADDING + LETTER_WIDTH * min(max(longest, MIN_WORD), MAX_WORD)
 
 
 def _parts_that_fit(columns: list[Column]) -> list[list[Column]]:

@@ -18,7 +18,7 @@ MAX_NOTES = 20
 INTERVALS = "Brackets hold 95% intervals."
 PREFACE = (
     "This draft holds what the analysis itself can say. The last table lists what only its author "
-    "can add. Delete this paragraph."
+    "can add. Check that the limitations name no patient, and delete this paragraph."
 )
 
 
@@ -65,7 +65,9 @@ def outline(content: Content) -> dict[str, Any]:
             draft.heading(heading)
             draft.text(text)
             if heading == "Data":
-                for note in view.dataset.notes[:MAX_NOTES]:
+                # The other notes can name patients, and the flow of samples counts them.
+                of_columns = [note for note in view.dataset.notes if "column" in note.what]
+                for note in of_columns[:MAX_NOTES]:
                     draft.text(str(note), style="List Bullet")
         draft.heading("Results", 1)
         _add_results(draft, content, row)

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from biorepro.data import UNLABELED, Dataset, Note
+from biorepro.data import UNLABELED, Note
 from biorepro.evaluation import count_set_aside
 from biorepro.report.tables._table import Cell, Line, Table
 from biorepro.report.text._overview import Overview
@@ -61,7 +61,7 @@ def cohort_table(view: Overview) -> Table:
     if len(data.classes) > MAX_CLASSES:
         note += f" The first {MAX_CLASSES} of {len(data.classes)} classes are shown."
     for column in columns:
-        lines += _feature_lines(data, column, members)
+        lines += _feature_lines(view, column, members)
     return Table("The cohort by class", "", lines, note)
 
 
@@ -69,7 +69,7 @@ def features_table(view: Overview) -> Table:
     """Give the features that best tell a class from the rest, each by itself."""
     lines = [
         Line(
-            feature.name,
+            view.feature(feature.name),
             {
                 "AUC": Cell(f"{feature.auc:.3f}"),
                 "Measured in": Cell(f"{feature.n:,}"),
@@ -99,8 +99,9 @@ def _kind(note: Note) -> str:
     return f"{note.what}, since " if note.what.startswith("class") else ""
 
 
-def _feature_lines(data: Dataset, index: int, members: dict[str, np.ndarray]) -> list[Line]:
-    name, column = data.layout.features[index], data.X[:, index]
+def _feature_lines(view: Overview, index: int, members: dict[str, np.ndarray]) -> list[Line]:
+    data = view.evaluation.measured
+    name, column = view.feature(data.layout.features[index]), data.X[:, index]
     known = {label: column[rows & np.isfinite(column)] for label, rows in members.items()}
     enough = {label: values for label, values in known.items() if len(values) >= MIN_SUMMARISED}
     levels: dict[float, str] = dict(enumerate(data.layout.levels.get(name, [])))

@@ -126,6 +126,10 @@ class Overview:
         """Name a row's task, labeled ratio and protocol. A lone strict protocol is not named."""
         return case_name(row, protocol=self.protocols != ["strict"])
 
+    def feature(self, name: str) -> str:
+        """Name a feature. That of a spectrum is a bare number, which needs its unit."""
+        return f"m/z {name}" if self.evaluation.measured.layout.axis else name
+
     def in_table(self, row: Row) -> bool:
         """Tell whether a row is in the main table."""
         return not row.setting.swept or _method(row) not in self._drawn_only
