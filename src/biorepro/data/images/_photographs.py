@@ -20,6 +20,7 @@ from biorepro.features.cells._scale import Lengths, Scale
 FILES_PER_WORKER = 500  # fewer are measured in less time than a process takes to start
 
 SECOND_CELL = "the image shows more than one white cell, and only the main one was measured"
+PLATELET = "the middle of the image shows a platelet, and a white cell beside it was measured"
 CUT = "the edge of the image cuts the cell"
 NO_RULER = "no red cell gives the scale, so the cell's size is a guess"
 
@@ -70,7 +71,11 @@ def _measure_file(path: Path, all_cells: bool, released: bool) -> Reading | Inpu
         smear = find_released_cell(image) if released else find_cells(image)
     except InputError as error:
         return type(error)(str(error))  # without the traceback, which holds the image
-    others = [SECOND_CELL] if len(smear.cells) > 1 and not all_cells else []
+    others = []
+    if len(smear.cells) > 1 and not all_cells:
+        others.append(SECOND_CELL)
+    if smear.of_platelet and not all_cells:
+        others.append(PLATELET)
     cells = [
         Found(
             values=measure_in_pixels(cell),

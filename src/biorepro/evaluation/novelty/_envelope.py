@@ -20,7 +20,7 @@ MAX_HELD_OUT = 5000
 MIN_EXCESS = 0.5  # of a feature's training range
 MIN_SHARE = 0.1
 MAX_GAPS = 0.5
-FALSE_UNKNOWNS = 0.035  # the share of held-out ordinary cells that is called unknown
+FALSE_UNKNOWNS = 0.02  # the share of held-out ordinary cells that is called unknown
 
 # A whole batch is judged by how many of its rows do what an ordinary row does by chance.
 NEARLY_ALL = 0.75
@@ -97,11 +97,18 @@ class Envelope:
 
     def unknown(self, X: np.ndarray) -> np.ndarray:
         """Mark the cells that are unlike every class. Other kinds of sample are never marked."""
-        if self.moments is None or self.centres is None or self.whiteners is None:
+        if self.max_distance is None:
             return np.zeros(len(X), bool)
-        return (
-            strangeness(squash(X, self.moments), self.centres, self.whiteners) > self.max_distance
-        )
+        return self._strangeness(X) > self.max_distance
+
+    def widened(self, X: np.ndarray) -> Self:
+        """Take in another laboratory's adapted cells, so that only the odd ones are unknown."""
+        limit = float(np.quantile(self._strangeness(X), 1 - FALSE_UNKNOWNS))
+        return replace(self, max_distance=max(limit, self.max_distance or limit))
+
+    def _strangeness(self, X: np.ndarray) -> np.ndarray:
+        assert self.moments is not None and self.centres is not None and self.whiteners is not None
+        return strangeness(squash(X, self.moments), self.centres, self.whiteners)
 
     def _with_clouds(
         self, dataset: Dataset, rows: np.ndarray, folds: list[tuple[np.ndarray, np.ndarray]]
@@ -148,7 +155,7 @@ class Envelope:
             return column
         if _nearly_all(n_doubted, len(X), CHANCE_OF_DOUBT, SIGNIFICANCE):
             return (
-                f"the whole batch has shifted: {n_doubted / len(X):.0%} of it is unlike the "
+                f"the batch has shifted: {n_doubted / len(X):.0%} of it is unlike the "
                 "training data, as from another laboratory or instrument"
             )
         return None

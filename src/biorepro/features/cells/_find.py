@@ -26,6 +26,7 @@ from biorepro.features.cells._red_cells import RedCells, find_red_cells
 USUAL_NUCLEUS = 1.15  # the radius of a disc of its area
 MIN_NUCLEUS = 0.55
 MIN_CELL = 0.82  # all but giant platelets are smaller
+LARGE_PLATELET = 0.5
 MIN_DISC = 0.3  # a lobe whose cytoplasm was missed is larger
 ONE_CELL = 3.5  # two white cells side by side are longer
 LONG_CELL = 5.5  # hardly any single one is longer
@@ -37,6 +38,7 @@ NECK = 0.78  # two cells narrow to less than this share of the smaller one, wher
 SLIGHT_NECK = 0.95  # is enough in something as long as that
 BEYOND_DISC = 1.6  # how far from its centre, in its radii, a cell's nucleus may reach
 INNER_SQUARE = 0.8  # half its side, in the disc's radii
+MIDDLE = 0.15  # of the frame's side, around its centre
 PALEST = 0.5  # the stain of a nucleus, as a share of the field's darkest
 ENOUGH_PIXELS = 12  # in the radius of a nucleus
 MAX_PIXELS_ACROSS = 2000
@@ -53,6 +55,7 @@ class Smear:
     cells: list[Cell]
     ruler: float | None  # the radius of a red cell in pixels, if any shows
     frame: float  # the square root of the image's area
+    of_platelet: bool = False  # the middle shows a large platelet, and the cells lie aside
 
 
 class _Disc(NamedTuple):
@@ -87,8 +90,13 @@ def find_cells(image: np.ndarray) -> Smear:
             cells.append(Cell(patch=patch, nucleus=nucleus, body=body))
     if not cells:
         raise NoCellError
+    central = [disc for disc in objects if off_centre(np.array(disc[:2]), field.visible) < MIDDLE]
     return Smear(
-        cells=cells, ruler=ruler * field.step if red_cells.radius else None, frame=field.frame
+        cells=cells,
+        ruler=ruler * field.step if red_cells.radius else None,
+        frame=field.frame,
+        of_platelet=any(disc.radius > LARGE_PLATELET * ruler for disc in central)
+        and not set(central) & set(discs),
     )
 
 
