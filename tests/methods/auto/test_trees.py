@@ -14,7 +14,17 @@ def test_copied_trees_answer_as_scikit_learns_do():
     trees = [DecisionTreeRegressor(max_features=1, random_state=i) for i in range(4)]
     forest = _trees._copy_trees([tree.fit(Z, targets).tree_ for tree in trees], scale)
     expected = np.mean([tree.predict(scale.transform(new)) for tree in trees], axis=0)
-    assert np.exp(forest.scores(new)) - forest.floor == pytest.approx(expected, abs=1e-6)
+    assert np.exp(forest.scores(new, np.isnan(new))) - forest.floor == pytest.approx(
+        expected, abs=1e-6
+    )
+
+
+def test_a_gap_goes_both_ways_in_the_shares_of_the_training_rows():
+    X, y = np.array([[0.0], [0], [0], [1]]), np.array([0, 0, 0, 1])
+    scale, Z = fit_scaled(X)
+    forest = _trees._copy_trees([DecisionTreeRegressor().fit(Z, np.eye(2)[y]).tree_], scale)
+    scores = forest.scores(X[:2], np.array([[True], [False]]))
+    assert np.exp(scores) - forest.floor == pytest.approx(np.array([[0.75, 0.25], [1, 0]]))
 
 
 def test_a_tree_of_a_long_table_keeps_the_rare_class_and_the_balance():

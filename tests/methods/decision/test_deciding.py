@@ -53,9 +53,24 @@ def test_a_rare_class_is_found_and_its_probability_stays_calibrated(model):
 def test_a_cut_off_meets_its_target_on_new_patients(model, target, label):
     X, y = cohort(4000, seed=1)
     model.set_params(positive="case", **{target: 0.9})
-    names, (X_train, y_train) = np.array(["well", "case"]), cohort(800)
+    names, (X_train, y_train) = np.array(["well", "case"]), cohort(2000)
     right = model.fit(X_train, names[y_train]).predict(X) == names[y]
-    assert right[y == label].mean() == pytest.approx(0.9, abs=0.035)
+    assert right[y == label].mean() == pytest.approx(0.9, abs=0.025)
+
+
+def test_a_marker_that_many_lack_keeps_its_weight_and_the_cut_off_its_target(model):
+    def gappy(n, seed):
+        X, y = cohort(n, shift=0.5, seed=seed)
+        X[:, 3] += 2 * y
+        X[np.random.default_rng(seed).random(n) < np.where(y, 0.25, 0.5), 3] = np.nan
+        return X, y
+
+    model.set_params(positive=1, specificity=0.9).fit(*gappy(1500, 0))
+    X, y = gappy(4000, 1)
+    assert np.mean(model.predict(X)[y == 0] == 0) == pytest.approx(0.9, abs=0.025)
+    measured = ~np.isnan(X[:, 3])
+    best = roc_auc_score(y[measured], X[measured, :4] @ [0.5, 0.5, 0.5, 2])
+    assert roc_auc_score(y[measured], model.predict_proba(X[measured])[:, 1]) > best - 0.01
 
 
 def test_a_cut_off_needs_one_target_a_class_and_patients(model):

@@ -62,6 +62,7 @@ def test_the_printed_cut_off_gives_the_models_answers(n_classes):
     X, y = cohort(n_classes=n_classes)
     model = PanelClassifier(positive="benign", sensitivity=0.95, random_state=0).fit(X, y)
     cutoff = float(re.search(r"Answer benign if P\(benign\) > (0\.\d+)", model.formula())[1])
+    assert model.formula().startswith("score(benign)")
     assert ((model.predict_proba(X)[:, 0] > cutoff) == (model.predict(X) == "benign")).all()
 
 
@@ -78,4 +79,4 @@ def test_terms_join_as_in_scikit_learns_forward_selection():
     Z, y = rng.normal(size=(60, 8)) @ rng.normal(size=(8, 8)), rows % 3
     peer = SequentialFeatureSelector(LinearRegression(), n_features_to_select=4, cv=[(rows, rows)])
     expected = peer.fit(Z, np.eye(3)[y]).get_support(indices=True)
-    assert sorted(order_terms(Z, y, np.full(60, 1 / 60), 4)) == expected.tolist()
+    assert sorted(order_terms(Z, y, np.full(60, 1 / 60), np.ones(8), 4)) == expected.tolist()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,15 @@ from biorepro.methods.auto._trees import grow_forest
 from biorepro.methods.auto._unlabeled import self_trained_discriminant
 from biorepro.methods.decision._calibration import Calibration, calibrate
 from biorepro.methods.decision._deciding import Cohort, DecidingClassifier, Learned
-from biorepro.methods.decision._linear import discriminant, fit_scaled, logistic, logits
+from biorepro.methods.decision._linear import discriminant, fit_scaled, logistic
 from biorepro.methods.frozen import Forest, Kernel, Linear
 
-_LDA_PENALTIES = (0.003, 0.03, 0.3, 3.0)
-_LOGISTIC_PENALTIES = (0.002, 0.03)
-_KERNEL_PENALTIES = (0.3, 3.0)
-_SELF_TRAINED_PENALTIES = (0.3,)
+Learner = tuple[Callable[..., np.ndarray], tuple[float, ...]]  # with its penalties
+
+_LDA: Learner = discriminant, (0.003, 0.03, 0.3, 3.0)
+_LOGISTIC: Learner = logistic, (0.002, 0.03)
+_KERNEL_LDA: Learner = discriminant, (0.3, 3.0)
+_TAUGHT_LDA: Learner = self_trained_discriminant, (0.3,)
 # Each kind's say before the evidence, which its candidates share.
 _PRIORS = {"linear": 2, "kernel": 1, "trees": 2, "self-trained": 4}
 _MAX_POOL_RATIO = 10
@@ -32,7 +35,7 @@ class Candidate:
     kind: str
     member: Linear | Kernel | Forest
     intercept: np.ndarray
-    held_out: np.ndarray
+    held_out: np.ndarray  # (n_versions, n, n_classes): see `Cohort.versions`
 
 
 class AutoClassifier(DecidingClassifier):
@@ -77,7 +80,8 @@ class AutoClassifier(DecidingClassifier):
 
     def _learn(self, cohort: Cohort, rng: np.random.Generator) -> Learned:
         candidates = _fit_candidates(cohort, rng)
-        scores = np.array([candidate.held_out for candidate in candidates])
+        # The blend is fitted to the draws, or it would favour members that are lucky with the gaps.
+        scores = np.array([candidate.held_out[0] for candidate in candidates])
         each = calibrate(scores, cohort.y, cohort.groups)
         kinds = np.array([candidate.kind for candidate in candidates])
         weights = _weigh(each, kinds, len(cohort.pool) / len(cohort.y))
@@ -88,69 +92,69 @@ class AutoClassifier(DecidingClassifier):
         intercept = factors @ np.array([candidate.intercept for candidate in candidates])
         intercept += whole.factors * (weights @ each.shifts) + whole.shifts[0]
         members = _merge([c.member.times(f) for c, f in zip(candidates, factors, strict=True) if f])
-        learned = Learned(members, intercept, whole.apply(blend)[0])
+        as_new = each.apply(np.array([candidate.held_out[-1] for candidate in candidates]))
+        held_out = whole.apply(np.tensordot(weights, as_new, 1)[None])[0]
 
-        self.weights_ = {kind: float(weights[kinds == kind].sum()) for kind in _PRIORS}
-        self.summary_ = {"chose": f"blend led by {max(_PRIORS, key=self.weights_.__getitem__)}"}
+        self._describe(candidates, weights, cohort)
+        return Learned(members, intercept, held_out)
+
+    def _describe(self, candidates: list[Candidate], weights: np.ndarray, cohort: Cohort) -> None:
+        self.weights_ = dict.fromkeys(_PRIORS, 0.0)
         self.pseudo_labels_ = np.empty((0, 2), dtype=np.intp)
-        if self.weights_["self-trained"]:
-            teacher = candidates[-1]
-            on_pool = teacher.member.scores(cohort.pool, np.isnan(cohort.pool)) + teacher.intercept
-            self.pseudo_labels_ = np.column_stack([cohort.pool_rows, on_pool.argmax(axis=1)])
-        return learned
+        for candidate, weight in zip(candidates, weights, strict=True):
+            self.weights_[candidate.kind] += float(weight)
+            if candidate.kind == "self-trained" and weight:
+                scores = candidate.member.scores(cohort.pool, np.isnan(cohort.pool))
+                labels = (scores + candidate.intercept).argmax(axis=1)
+                self.pseudo_labels_ = np.column_stack([cohort.pool_rows, labels])
+        self.summary_ = {"chose": f"blend led by {max(_PRIORS, key=self.weights_.__getitem__)}"}
 
 
 def _fit_candidates(cohort: Cohort, rng: np.random.Generator) -> list[Candidate]:
     """Fit every candidate. The transforms use no labels, so the inner folds share them."""
     scale, scaled = fit_scaled(cohort.X)
     power, Z = fit_power(cohort.X, rng)
-    axes, linear = Axes(Z), Linear(power, np.empty(0))
-    plain = replace(linear, scale=scale)
     forest, held_out = grow_forest(cohort, power, Z, rng)
     candidates = [
-        Candidate("trees", forest, np.zeros(held_out.shape[1]), held_out),
-        *_fit_path("linear", linear, axes, discriminant, _LDA_PENALTIES, cohort),
-        *_fit_path("linear", linear, axes, logistic, _LOGISTIC_PENALTIES, cohort),
-        *_fit_path("linear", plain, Axes(scaled), discriminant, _LDA_PENALTIES, cohort),
+        Candidate("trees", forest, np.zeros(held_out.shape[-1]), held_out),
+        *_fit_smooth("linear", partial(Linear, power), Z, [_LDA, _LOGISTIC], cohort),
+        *_fit_smooth("linear", partial(Linear, scale), scaled, [_LDA], cohort),
     ]
     if Z.shape[1] <= N_WAVES:  # fewer waves than columns would only blur a linear model
         frequencies, phases, waves = fit_kernel(Z, rng)
-        kernel = Kernel(power, frequencies, phases, np.empty(0))
-        candidates += _fit_path(
-            "kernel", kernel, Axes(waves), discriminant, _KERNEL_PENALTIES, cohort
-        )
+        kernel = partial(Kernel, power, frequencies, phases)
+        candidates += _fit_smooth("kernel", kernel, waves, [_KERNEL_LDA], cohort)
     if len(cohort.pool):
         power, Z = fit_power(np.vstack([cohort.X, cohort.pool]), rng)
-        candidates += _fit_path(
-            "self-trained",
-            replace(linear, scale=power),
-            Axes(Z),
-            self_trained_discriminant,
-            _SELF_TRAINED_PENALTIES,
-            cohort,
-        )
+        candidates += _fit_smooth("self-trained", partial(Linear, power), Z, [_TAUGHT_LDA], cohort)
     return candidates
 
 
-def _fit_path(
+def _fit_smooth(
     kind: str,
-    blank: Linear | Kernel,
-    axes: Axes,
-    learn: Callable[..., np.ndarray],
-    penalties: tuple[float, ...],
+    make_member: Callable[[np.ndarray], Linear | Kernel],
+    features: np.ndarray,
+    learners: list[Learner],
     cohort: Cohort,
 ) -> list[Candidate]:
-    """Fit the slopes of `blank` at each penalty, in every inner fold and on all rows."""
-    coef = learn(axes.coordinates, cohort.y, cohort.weights, np.array(penalties))
-    rows = np.arange(len(cohort.y))
-    scores = logits(axes.coordinates[rows], coef)[rows, cohort.folds]
-    scores[cohort.folds < 0] = np.nan
-    candidates = []
-    for p in range(len(penalties)):
-        final = axes.to_columns(coef[:, -1, p])
-        member = replace(blank, slopes=final[:-1])
-        candidates.append(Candidate(kind, member, final[-1], scores[:, p]))
-    return candidates
+    """Fit slopes on the features with each learner and penalty, in each fold and on all rows."""
+    axes = Axes(features)
+    paths = [
+        learn(axes.coordinates, cohort.y, cohort.weights, np.array(penalties))
+        for learn, penalties in learners
+    ]
+    coef = np.concatenate(paths, axis=2)
+    shape = coef.shape[1:]  # fits, candidates, classes
+    coef = axes.to_columns(coef.reshape(len(coef), -1))
+    every_fit, rows = make_member(coef[:-1]), np.arange(len(cohort.y))
+    scores = np.array([every_fit.scores(X, gaps) + coef[-1] for X, gaps in cohort.versions])
+    held_out = scores.reshape(len(scores), len(rows), *shape)[:, rows, cohort.folds]
+    held_out[:, cohort.folds < 0] = np.nan
+    final = coef.reshape(-1, *shape)[:, -1]
+    return [
+        Candidate(kind, make_member(final[:-1, c]), final[-1, c], held_out[:, :, c])
+        for c in range(shape[1])
+    ]
 
 
 def _weigh(calibration: Calibration, kinds: np.ndarray, pool_ratio: float) -> np.ndarray:

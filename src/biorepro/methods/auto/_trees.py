@@ -1,5 +1,6 @@
 """Grow a forest with scikit-learn, and copy it into plain arrays."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -34,20 +35,19 @@ def grow_forest(
         )
         for splitter, n in [("random", n_tried), ("best", max(n_tried // 2, 1))]
     ]
-    trees, shares = [], np.full(targets.shape, np.nan)
     fold_weights = cohort.weights[:-1] if cohort.n_folds else cohort.weights
     with config_context(skip_parameter_validation=True):
-        for fold, weights in enumerate(fold_weights):
-            grown = [
-                growers[i % 2].fit(Z, targets, _thin(weights, rng), check_input=False).tree_
-                for i in range(N_TREES // len(fold_weights))
-            ]
-            held = np.ascontiguousarray(Z[cohort.folds == fold])
-            reached = [tree.value[tree.apply(held), :, 0] for tree in grown]
-            shares[cohort.folds == fold] = np.mean(reached, axis=0)
-            trees += grown
+        trees = [
+            growers[i % 2].fit(Z, targets, _thin(weights, rng), check_input=False).tree_
+            for weights in fold_weights
+            for i in range(N_TREES // len(fold_weights))
+        ]
     forest = _copy_trees(trees, scale)
-    return forest, np.log(shares + forest.floor)
+    held_out = np.full((len(cohort.versions), *targets.shape), np.nan)
+    for fold, roots in enumerate(np.split(forest.roots, len(fold_weights))):
+        held, blind = cohort.folds == fold, replace(forest, roots=roots)
+        held_out[:, held] = [blind.scores(X[held], gaps[held]) for X, gaps in cohort.versions]
+    return forest, held_out
 
 
 def _thin(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:

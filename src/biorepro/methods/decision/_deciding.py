@@ -14,16 +14,18 @@ from biorepro.methods.core._partial_labels import PartlyLabeledClassifier, encod
 from biorepro.methods.decision._gaps import draw_gaps, typical_values
 from biorepro.methods.decision._weights import balanced_weights, class_shares, shares_of_group
 from biorepro.methods.frozen import Predictor, Rule
-from biorepro.methods.frozen._predictor import expand_levels, log_softmax
+from biorepro.methods.frozen._predictor import expand_levels, fill_gaps, log_softmax
 
 _TARGET = [Interval(Real, 0, 1, closed="neither"), None]
 
 
 @dataclass(frozen=True)
 class Cohort:
-    """The training rows, with their gaps filled and their levels expanded."""
+    """The training rows, with their levels expanded."""
 
-    X: np.ndarray  # the labeled rows
+    X: np.ndarray  # the labeled rows to learn from, with draws in their gaps
+    filled: np.ndarray  # the same rows to be scored, with the fixed fill that new rows get
+    gaps: np.ndarray
     y: np.ndarray
     groups: np.ndarray
     folds: np.ndarray  # the inner fold that holds each row out, or -1
@@ -35,6 +37,12 @@ class Cohort:
     def n_folds(self) -> int:
         """The number of inner folds, which is 0 if no patient can be spared."""
         return len(self.weights) - 1
+
+    @property
+    def versions(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """The rows and their gaps as members read them: first as drawn, last as new rows come."""
+        drawn = self.X, np.zeros_like(self.gaps)
+        return [drawn, (self.filled, self.gaps)] if self.gaps.any() else [drawn]
 
 
 @dataclass(frozen=True)
@@ -88,7 +96,8 @@ class DecidingClassifier(PartlyLabeledClassifier):
         self.present_ = np.arange(self.n_classes_)
         positive = self._positive_index()
         rng, n_levels = np.random.default_rng(self.random_state), self.columns_.n_levels
-        cohort = _prepare(X, codes, encode_groups(groups, len(X)), n_levels, rng)
+        typical = typical_values(X[codes >= 0], n_levels)
+        cohort = _prepare(X, codes, encode_groups(groups, len(X)), typical, n_levels, rng)
         y, groups = cohort.y, cohort.groups
         learned = self._learn(cohort, rng)
 
@@ -99,7 +108,6 @@ class DecidingClassifier(PartlyLabeledClassifier):
             cutoff = self._cutoff(proba, y == positive, shares_of_group(y, groups))
             rule = Rule(shares, positive, cutoff)
         intercept = learned.intercept + np.log(shares)
-        typical = typical_values(X[codes >= 0], n_levels)
         self.predictor_ = Predictor(typical, n_levels, learned.members, intercept, rule)
         return self
 
@@ -142,18 +150,25 @@ class DecidingClassifier(PartlyLabeledClassifier):
 
 
 def _prepare(
-    X: np.ndarray, y: np.ndarray, groups: np.ndarray, n_levels: np.ndarray, rng: np.random.Generator
+    X: np.ndarray,
+    codes: np.ndarray,
+    groups: np.ndarray,
+    typical: np.ndarray,
+    n_levels: np.ndarray,
+    rng: np.random.Generator,
 ) -> Cohort:
-    known, pool_rows = np.flatnonzero(y >= 0), np.flatnonzero(y < 0)
-    labeled, y, groups = X[known], y[known], groups[known]
+    known, pool_rows = np.flatnonzero(codes >= 0), np.flatnonzero(codes < 0)
+    y, groups = codes[known], groups[known]
     folds = inner_folds(y, groups, rng)
     used = np.unique(folds[folds >= 0])
     folds = np.where(folds >= 0, np.searchsorted(used, folds), -1)
     weights = np.zeros((len(used) + 1, len(y)))
     for fold, row in enumerate(weights):
         row[folds != fold] = balanced_weights(y[folds != fold], groups[folds != fold])
-    # The pool has draws of its own, so that it changes nothing that is learned without it.
-    pool_rng = np.random.default_rng(rng.integers(2**32))
-    pool = expand_levels(draw_gaps(X[pool_rows], labeled, pool_rng), n_levels)
-    filled = expand_levels(draw_gaps(labeled, labeled, rng), n_levels)
-    return Cohort(filled, y, groups, folds, weights, pool, pool_rows)
+    drawing = np.random.default_rng(rng.integers(2**32))
+    drawn = draw_gaps(X, codes, shares_of_group(y, groups), n_levels, drawing)
+    drawn = expand_levels(drawn, n_levels)
+    filled, gaps = fill_gaps(X[known], typical, n_levels)
+    return Cohort(
+        drawn[known], filled, gaps, y, groups, folds, weights, drawn[pool_rows], pool_rows
+    )

@@ -29,6 +29,15 @@ def source_columns(n_levels: np.ndarray) -> np.ndarray:
     return np.repeat(np.arange(len(n_levels)), np.where(n_levels > 2, n_levels, 1))
 
 
+def fill_gaps(
+    X: np.ndarray, typical: np.ndarray, n_levels: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Give the expanded rows with typical values in their gaps, and a mask of those."""
+    gaps = np.isnan(X)
+    filled = expand_levels(np.where(gaps, typical, X), n_levels)
+    return filled, gaps.take(source_columns(n_levels), axis=1)
+
+
 def log_softmax(scores: np.ndarray, axis: int = -1) -> np.ndarray:
     """Turn scores into log probabilities."""
     scores = scores - scores.max(axis=axis, keepdims=True)
@@ -82,10 +91,9 @@ class Predictor:
         scores = np.tile(self.intercept, (len(X), 1))
         for start in range(0, len(X), _BATCH_ROWS):
             batch = slice(start, start + _BATCH_ROWS)
-            gaps = np.isnan(X[batch])
-            filled = expand_levels(np.where(gaps, self.typical, X[batch]), self.n_levels)
+            filled, gaps = fill_gaps(X[batch], self.typical, self.n_levels)
             for member in self.members:
-                scores[batch] += member.scores(filled, gaps[:, source_columns(self.n_levels)])
+                scores[batch] += member.scores(filled, gaps)
         return np.exp(log_softmax(scores))
 
     def decide(self, proba: np.ndarray) -> np.ndarray:

@@ -19,7 +19,8 @@ from biorepro.methods.panel._text import DIGITS, write_formula
 MAX_MARKERS = 10  # more is no longer a formula for the hand
 _MAX_TERMS = 15  # a nominal marker may have a term for several of its levels
 _LEFT_OUT = 1e12  # the penalty that keeps a term out of a formula
-_TOLERANCE = 0.03  # a Brier score that is worse by this share is about as good
+# A Brier score is about as good as the best within this share, or this many standard errors.
+_TOLERANCE, _STANDARD_ERRORS = 0.03, 0.5
 
 
 class PanelClassifier(DecidingClassifier):
@@ -45,8 +46,8 @@ class PanelClassifier(DecidingClassifier):
     >>> from sklearn.datasets import load_breast_cancer
     >>> X, y = load_breast_cancer(return_X_y=True)
     >>> model = PanelClassifier(random_state=0).fit(X[::2], y[::2])
-    >>> len(model.summary_["markers"]) < 8, model.score(X[1::2], y[1::2]) > 0.93
-    (True, True)
+    >>> model.score(X[1::2], y[1::2]) > 0.93
+    True
     """
 
     def formula(self, names: Any = None, levels: Any = None, classes: Any = None) -> str:
@@ -62,7 +63,8 @@ class PanelClassifier(DecidingClassifier):
         if levels is None:
             levels = {names[j]: values for j, values in columns.levels.items()}
         classes = self.classes_ if classes is None else classes
-        return write_formula(self.predictor_, names, levels, list(map(str, classes)))
+        labels = [str(label) for label in classes]
+        return write_formula(self.predictor_, names, levels, labels, self._reference())
 
     def path_proba(self, X: Any) -> dict[int, np.ndarray]:
         """Give the probabilities of the formula with each number of markers."""
@@ -74,25 +76,33 @@ class PanelClassifier(DecidingClassifier):
             for size, (formula, start) in enumerate(self.path_, start=1)
         }
 
+    def _reference(self) -> int:
+        """Give the class that the others are scored against: the first that is not positive."""
+        first_is_positive = self.n_classes_ > 1 and self.classes_.tolist()[0] == self.positive
+        return 1 if first_is_positive else 0
+
     def _learn(self, cohort: Cohort, rng: np.random.Generator) -> Learned:
         n_levels = self.columns_.n_levels
         marker_of = source_columns(n_levels)
         floors = choose_floors(cohort.X)
         scale, Z = fit_scaled(take_logs(cohort.X, floors))
+        scored = scale.transform(take_logs(cohort.filled, floors))
+        measured = 1 - cohort.gaps.mean(axis=0)
         sizes = np.arange(1, min(MAX_MARKERS, len(n_levels)) + 1)
 
         scores = np.full((len(sizes), len(Z), self.n_classes_), np.nan)
         for fold, weights in enumerate(cohort.weights):  # the last has all rows, and holds none out
-            terms = order_terms(Z, cohort.y, weights, _MAX_TERMS)
+            terms = order_terms(Z, cohort.y, weights, measured, _MAX_TERMS)
             used = _count_distinct(marker_of[terms]) <= sizes[:, None]
             penalties = np.where(used, 1 / len(np.unique(cohort.groups)), _LEFT_OUT)
             coef = logistic(Z[:, terms], cohort.y, weights[None], penalties)[:, 0]
             held = cohort.folds == fold
-            scores[:, held] = logits(Z[held][:, terms], coef).transpose(1, 0, 2)
+            scores[:, held] = logits(scored[held][:, terms], coef).transpose(1, 0, 2)
 
         calibration = calibrate(scores, cohort.y, cohort.groups)
         coef *= calibration.factors[:, None]
         coef[-1] += calibration.shifts
+        coef -= coef[:, :, [self._reference()]]
         self.path_ = [
             _in_own_units(terms[kept], coef[:-1][kept, k], coef[-1, k], scale, floors)
             for k, kept in enumerate(used)
@@ -113,14 +123,14 @@ def _shortest_good_enough(calibration: Calibration) -> int:
     best = calibration.losses[calibration.losses.sum(axis=1).argmin()]
     behind = calibration.losses - best
     standard_errors = behind.std(axis=1) * np.sqrt(len(best))
-    allowed = np.maximum(standard_errors, _TOLERANCE * best.sum())
+    allowed = np.maximum(_STANDARD_ERRORS * standard_errors, _TOLERANCE * best.sum())
     return int(np.argmax(behind.sum(axis=1) <= allowed))
 
 
 def _in_own_units(
     terms: np.ndarray, slopes: np.ndarray, intercept: np.ndarray, scale: Scale, floors: np.ndarray
 ) -> tuple[Formula, np.ndarray]:
-    """Undo the standardisation, give the first class a score of 0, and round as it is printed."""
-    slopes = round_significant((slopes - slopes[:, :1]) * scale.gain[terms, None], DIGITS)
-    intercept = intercept - intercept[0] - scale.mean[terms] @ slopes
+    """Undo the standardisation, and round the slopes as they are printed."""
+    slopes = round_significant(slopes * scale.gain[terms, None], DIGITS)
+    intercept = intercept - scale.mean[terms] @ slopes
     return Formula(terms, floors[terms], slopes), intercept

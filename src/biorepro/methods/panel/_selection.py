@@ -27,8 +27,13 @@ def choose_floors(X: np.ndarray) -> np.ndarray:
     return chosen
 
 
-def order_terms(Z: np.ndarray, y: np.ndarray, weights: np.ndarray, limit: int) -> np.ndarray:
-    """Pick columns of the standardised `Z` one by one, by forward least squares on the classes."""
+def order_terms(
+    Z: np.ndarray, y: np.ndarray, weights: np.ndarray, measured: np.ndarray, limit: int
+) -> np.ndarray:
+    """Pick columns of the standardised `Z` one by one, by forward least squares on the classes.
+
+    A column helps only the share of the rows in which it was `measured`.
+    """
     root = np.sqrt(weights)[:, None]
     one_hot = np.eye(y.max() + 1)[y]
     columns, targets = (Z - weights @ Z) * root, (one_hot - weights @ one_hot) * root
@@ -37,7 +42,7 @@ def order_terms(Z: np.ndarray, y: np.ndarray, weights: np.ndarray, limit: int) -
     basis = np.empty((len(Z), 0))
     chosen: list[int] = []
     while len(chosen) < limit and np.any(fresh := variances > _MIN_NEW_VARIANCE):
-        gains = (covariances**2).sum(axis=1) / np.maximum(variances, _MIN_NEW_VARIANCE)
+        gains = measured * (covariances**2).sum(axis=1) / np.maximum(variances, _MIN_NEW_VARIANCE)
         chosen.append(int(np.where(fresh, gains, -1).argmax()))
         direction = columns[:, chosen[-1]] - basis @ (basis.T @ columns[:, chosen[-1]])
         direction /= np.linalg.norm(direction)

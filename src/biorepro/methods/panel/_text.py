@@ -11,9 +11,16 @@ DIGITS = 4  # significant ones in a slope. The model itself is rounded to them.
 
 
 def write_formula(
-    predictor: Predictor, names: Sequence[str], levels: Mapping[str, Any], classes: list[str]
+    predictor: Predictor,
+    names: Sequence[str],
+    levels: Mapping[str, Any],
+    classes: list[str],
+    reference: int,
 ) -> str:
-    """Give the scores, the probabilities, the decision and the values that stand in for gaps."""
+    """Give the scores, the probabilities, the decision and the values that stand in for gaps.
+
+    The class `reference` has the score 0, and is not written out.
+    """
     (formula,) = predictor.members
     assert isinstance(formula, Formula)
     sources = _expanded_columns(predictor.n_levels)
@@ -32,13 +39,15 @@ def write_formula(
             notes["ln is the natural logarithm, and max the larger of two values."] = True
 
     lines = []
-    intercepts = predictor.intercept - predictor.intercept[0]
-    for c, label in enumerate(classes[1:], start=1):
-        lines.append(f"score({label}) = {intercepts[c]:.4f}")
+    intercepts = predictor.intercept - predictor.intercept[reference]
+    scored = [c for c in range(len(classes)) if c != reference]
+    for c in scored:
+        lines.append(f"score({classes[c]}) = {intercepts[c]:.4f}")
         for slope, term in zip(formula.slopes[:, c], terms, strict=True):
             lines.append(f"    {'-' if slope < 0 else '+'} {abs(slope):.{DIGITS}g} * {term}")
         lines.append("")
-    lines += [*_probabilities(classes), "", *_decision(predictor.rule, classes), ""]
+    lines += [*_probabilities(classes[reference], [classes[c] for c in scored]), ""]
+    lines += [*_decision(predictor.rule, classes, reference), ""]
     lines += ["Each marker is in the units of the training data.", *notes]
     lines.append("For a marker that was not measured, use:")
     lines += [f"    {name} = {value}" for name, value in fills.items()]
@@ -56,20 +65,19 @@ def _expanded_columns(n_levels: np.ndarray) -> list[tuple[int, int | None]]:
     return sources
 
 
-def _probabilities(classes: list[str]) -> list[str]:
-    if len(classes) == 2:
-        first, second = classes
-        return [f"P({second}) = 1 / (1 + exp(-score({second})))", f"P({first}) = 1 - P({second})"]
-    total = " + ".join(["1", *(f"exp(score({label}))" for label in classes[1:])])
-    others = [f"P({label}) = exp(score({label})) / total" for label in classes[1:]]
-    return [f"total = {total}", f"P({classes[0]}) = 1 / total", *others]
+def _probabilities(reference: str, scored: list[str]) -> list[str]:
+    if len(scored) == 1:
+        (case,) = scored
+        return [f"P({case}) = 1 / (1 + exp(-score({case})))", f"P({reference}) = 1 - P({case})"]
+    total = " + ".join(["1", *(f"exp(score({label}))" for label in scored)])
+    others = [f"P({label}) = exp(score({label})) / total" for label in scored]
+    return [f"total = {total}", f"P({reference}) = 1 / total", *others]
 
 
-def _decision(rule: Rule, classes: list[str]) -> list[str]:
+def _decision(rule: Rule, classes: list[str], reference: int) -> list[str]:
     if len(classes) == 2:
-        positive = 1 if rule.positive is None else rule.positive
-        cutoff = rule.shares[positive] if rule.cutoff is None else rule.cutoff
-        case, other = classes[positive], classes[1 - positive]
+        case, other = classes[1 - reference], classes[reference]
+        cutoff = rule.shares[1 - reference] if rule.cutoff is None else rule.cutoff
         return [f"Answer {case} if P({case}) > {cutoff:.6g}, and otherwise {other}."]
     ratios = [
         f"    P({label}) / {rule.shares[c]:.6g}"

@@ -3,13 +3,13 @@
 from numbers import Integral, Real
 from typing import Any, Self
 
-import numba
 import numpy as np
 from scipy.sparse import csc_array
 from sklearn.base import clone
 from sklearn.utils import Tags, gen_batches
 from sklearn.utils._param_validation import Interval, StrOptions
 
+from biorepro._compiled import compiled
 from biorepro.methods.core._base import ColumnClassifier, encode_labels
 from biorepro.methods.core._columns import Preparation, encode_input, has_gaps
 from biorepro.methods.core._inner_folds import encode_groups, inner_folds
@@ -194,7 +194,7 @@ def _gram(X: np.ndarray) -> np.ndarray:
     return X @ X.T
 
 
-@numba.njit(cache=True, fastmath={"reassoc", "contract"})
+@compiled(fastmath={"reassoc", "contract"})
 def _cluster(
     rows: np.ndarray,
     dual: bool,
@@ -249,7 +249,7 @@ def _cluster(
     return clusters, labels[:n_clusters], sums[:n_clusters], inverse_norms[:n_clusters]
 
 
-@numba.njit(cache=True)
+@compiled()
 def _vote(
     dots: np.ndarray,
     inverse_norms: np.ndarray,

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from numba import njit
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from biorepro._compiled import compiled
 from biorepro.methods.core._base import encode_labels
 from biorepro.methods.core._columns import Columns, encode_input
 from biorepro.methods.weka.trees._cuts import information, xlogx
@@ -175,7 +175,7 @@ def _add_locally_predictive(correlations: _Correlations, support: np.ndarray) ->
         open_ &= correlations.with_column(j, open_) <= with_class
 
 
-@njit(cache=True)
+@compiled()
 def _uncertainties(
     a: np.ndarray,
     n_a: int,
@@ -193,7 +193,7 @@ def _uncertainties(
         result[other] = _uncertainty(counts, n_a + 1, width, len(a))
 
 
-@njit(cache=True)
+@compiled()
 def _uncertainty(counts: np.ndarray, height: int, width: int, n: int) -> float:
     """Score a flattened contingency table, whose first row and column count gaps."""
     rows, columns = np.zeros(height), np.zeros(width)

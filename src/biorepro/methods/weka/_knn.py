@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 from sklearn.utils._param_validation import Interval
 
+from biorepro._compiled import compiled
 from biorepro.methods.core._base import ColumnClassifier
 from biorepro.methods.core._columns import has_gaps
 
@@ -95,7 +96,7 @@ def _sketch(scaled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return sketch, np.einsum("ij,ij->i", sketch, sketch) * (1 - slack)
 
 
-@njit(cache=True)
+@compiled()
 def _add_votes(
     votes: np.ndarray,
     queries: np.ndarray,

@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 from scipy.special import softmax
 
+from biorepro._compiled import compiled
 from biorepro.methods.core._base import WeightedClassifier
 from biorepro.methods.core._columns import read_only
 from biorepro.methods.weka._level_table import LevelTable, level_codes
@@ -70,7 +71,7 @@ class NaiveBayesClassifier(WeightedClassifier):
         return softmax(logs, axis=1)
 
 
-@njit(cache=True)
+@compiled()
 def _set_steps(ordered: np.ndarray, steps: np.ndarray) -> None:
     """Set the step of each sorted column that has two distinct values or more."""
     for j in range(len(ordered)):
@@ -84,7 +85,7 @@ def _set_steps(ordered: np.ndarray, steps: np.ndarray) -> None:
             steps[j] = distances / n
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _add_moments(
     X: np.ndarray,
     y: np.ndarray,
@@ -106,7 +107,7 @@ def _add_moments(
                 squares[c, j] += weight * shift * (value - means[c, j])
 
 
-@njit(cache=True)
+@compiled()
 def _normal_cdf(z: float) -> float:
     tail = 0.5 * math.erfc(abs(z) * math.sqrt(0.5))
     return 1 - tail if z > 0 else tail
@@ -117,7 +118,7 @@ def _is_narrow(z: float, width: float) -> bool:
     return (z < 5) & (width * (abs(z) + 2) < 0.2)
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _add_log_likelihoods(
     X: np.ndarray,
     steps: np.ndarray,

@@ -9,8 +9,9 @@ than any row whose multiplier can fall (Keerthi et al. 2001).
 import warnings
 
 import numpy as np
-from numba import njit
 from sklearn.exceptions import ConvergenceWarning
+
+from biorepro._compiled import compiled
 
 _TOLERANCE = 1e-3  # on the residuals, as in Weka and LIBSVM
 _BATCH = 64  # the fewest rows that enter a working set from each side
@@ -82,7 +83,7 @@ def _least(values: np.ndarray, count: int) -> np.ndarray:
     return np.argpartition(values, min(count, len(values) - 1))[:count]
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _optimise_pairs(
     gram: np.ndarray,
     residuals: np.ndarray,

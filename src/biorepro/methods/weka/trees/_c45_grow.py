@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-from numba import njit
 
+from biorepro._compiled import compiled
 from biorepro.methods.weka.trees._cuts import (
     SortedTable,
     best_cut,
@@ -70,7 +70,7 @@ def _restrict(order: np.ndarray, rows: np.ndarray, n_rows: int) -> np.ndarray:
     return kept[:-1].reshape(len(order), len(rows))
 
 
-@njit(cache=True)
+@compiled()
 def _filter(rows: np.ndarray, wanted: np.ndarray, kept: np.ndarray) -> None:
     n = 0
     for row in rows:
@@ -78,7 +78,7 @@ def _filter(rows: np.ndarray, wanted: np.ndarray, kept: np.ndarray) -> None:
         n += int(wanted[row])
 
 
-@njit(cache=True)
+@compiled()
 def _score_columns(
     values: np.ndarray,
     orders: np.ndarray,
@@ -127,7 +127,7 @@ def _score_columns(
         scores[j, 1] = gain / split if split > SLACK else 0.0
 
 
-@njit(cache=True)
+@compiled()
 def _choose_column(scores: np.ndarray, averaged: np.ndarray) -> int:
     """Give the column of best gain ratio among those of at least average gain, or -1."""
     gains, n = 0.0, 0

@@ -4,8 +4,8 @@ import math
 from statistics import NormalDist
 
 import numpy as np
-from numba import njit
 
+from biorepro._compiled import compiled
 from biorepro.methods.weka.trees._cuts import SortedTable
 from biorepro.methods.weka.trees._tree import SLACK, Tree, send_down
 
@@ -53,7 +53,7 @@ def prune(tree: Tree, table: SortedTable, confidence: float, raising: bool) -> N
             errors[node] = as_subtree
 
 
-@njit(cache=True)
+@compiled()
 def leaf_errors(counts: np.ndarray, confidence: float, z: float) -> float:
     """Give the upper confidence limit on a leaf's mistakes. `z` is the normal quantile for it."""
     n, right = 0.0, 0.0
@@ -75,7 +75,7 @@ def leaf_errors(counts: np.ndarray, confidence: float, z: float) -> float:
     return flawless + wrong * (limit - flawless)
 
 
-@njit(cache=True)
+@compiled()
 def _subtree_errors(
     root: int,
     rows: np.ndarray,

@@ -10,6 +10,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numba import njit
 
+from biorepro._compiled import compiled
+
 ROUNDING = 1e-11  # two entropies that are closer than this are tied
 _BLOCK = 1 << 16  # cells sorted at a time, so that they stay in the processor's cache
 
@@ -50,13 +52,13 @@ def midpoint(low: np.ndarray, high: np.ndarray) -> np.ndarray:
     return np.minimum(low / 2 + high / 2, np.nextafter(high, low))
 
 
-@njit(cache=True)
+@compiled()
 def xlogx(x: float) -> float:
     """Give x log2(x), which is 0 at 0."""
     return x * math.log2(x) if x > 0 else 0.0
 
 
-@njit(cache=True)
+@compiled()
 def total(counts: np.ndarray) -> float:
     """Add up a short vector. This compiles much faster than `sum`."""
     result = 0.0
@@ -65,7 +67,7 @@ def total(counts: np.ndarray) -> float:
     return result
 
 
-@njit(cache=True)
+@compiled()
 def information(counts: np.ndarray) -> float:
     """Give the entropy of class counts in bits, times their total."""
     result = xlogx(total(counts))
@@ -74,7 +76,7 @@ def information(counts: np.ndarray) -> float:
     return result
 
 
-@njit(cache=True)
+@compiled()
 def count_known(
     values: np.ndarray,
     order: np.ndarray,
@@ -112,7 +114,7 @@ def count_run(
     return stop
 
 
-@njit(cache=True)
+@compiled()
 def best_cut(
     values: np.ndarray,
     order: np.ndarray,

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numba import njit
 
+from biorepro._compiled import compiled
 from biorepro.methods.core._columns import has_gaps
 from biorepro.methods.weka.trees._cuts import (
     ROUNDING,
@@ -72,7 +72,7 @@ class Bins:
         return codes
 
 
-@njit(cache=True)
+@compiled()
 def _description(counts: np.ndarray) -> tuple[int, float]:
     """Give the number of classes present, and that number times their entropy."""
     present = 0
@@ -81,7 +81,7 @@ def _description(counts: np.ndarray) -> tuple[int, float]:
     return present, present * information(counts) / total(counts)
 
 
-@njit(cache=True)
+@compiled()
 def _mark_cuts(
     values: np.ndarray,
     orders: np.ndarray,
@@ -123,7 +123,7 @@ def _mark_cuts(
             _tally(orders[j, start : stop if start < n else start], y, weights, counts)
 
 
-@njit(cache=True)
+@compiled()
 def _tally(rows: np.ndarray, y: np.ndarray, weights: np.ndarray, counts: np.ndarray) -> None:
     for c in range(len(counts)):
         counts[c] = 0.0

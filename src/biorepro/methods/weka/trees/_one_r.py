@@ -4,10 +4,10 @@ from itertools import pairwise
 from numbers import Integral
 
 import numpy as np
-from numba import njit
 from sklearn.utils import Tags
 from sklearn.utils._param_validation import Interval
 
+from biorepro._compiled import compiled
 from biorepro.methods.weka.trees._cuts import SortedTable, count_known
 from biorepro.methods.weka.trees._rules import OneColumnClassifier
 
@@ -82,7 +82,7 @@ class OneRClassifier(OneColumnClassifier):
         return tags
 
 
-@njit(cache=True)
+@compiled()
 def _majority(counts: np.ndarray) -> int:
     best = 0
     for c in range(1, len(counts)):
@@ -90,7 +90,7 @@ def _majority(counts: np.ndarray) -> int:
     return best
 
 
-@njit(cache=True)
+@compiled()
 def _fill_buckets(
     values: np.ndarray,
     orders: np.ndarray,

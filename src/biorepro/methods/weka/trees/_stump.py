@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from numba import njit
 from sklearn.utils import Tags
 
+from biorepro._compiled import compiled
 from biorepro.methods.weka.trees._cuts import (
     ROUNDING,
     SortedTable,
@@ -73,7 +73,7 @@ class DecisionStumpClassifier(OneColumnClassifier):
         return tags
 
 
-@njit(cache=True)
+@compiled()
 def _best_test(
     values: np.ndarray,
     orders: np.ndarray,

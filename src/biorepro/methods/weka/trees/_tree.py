@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
+from biorepro._compiled import compiled
 from biorepro.methods.core._columns import read_only
 
 SLACK = 1e-6  # allowed in every comparison of weights or gains
@@ -57,14 +57,14 @@ class Tree:
         return proba
 
 
-@njit(cache=True)
+@compiled()
 def _branch(value: float, threshold: float) -> int:
     if math.isnan(threshold):
         return int(value)
     return 1 if value > threshold else 0
 
 
-@njit(cache=True)
+@compiled()
 def _blend_leaves(
     X: np.ndarray,
     feature: np.ndarray,
@@ -92,7 +92,7 @@ def _blend_leaves(
                     proba[row, c] += share * frequencies[node, c]
 
 
-@njit(cache=True)
+@compiled()
 def send_down(
     values: np.ndarray, threshold: float, branch: int, rows: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
