@@ -9,7 +9,7 @@ from biorepro.report.tables._cohort import cohort_table, flow_table
 from biorepro.report.tables._comparisons import columns_table
 from biorepro.report.tables._scores import subgroup_tables
 from biorepro.report.tables._table import Table
-from biorepro.report.text._answer import Answer, Caution, answer, cautions
+from biorepro.report.text._answer import Answer, Caution, answer, cautions, development
 from biorepro.report.text._methods import methods_section
 from biorepro.report.text._overview import Overview
 from biorepro.report.text._paper import Judgement, judge_paper
@@ -22,6 +22,7 @@ class Content:
     view: Overview
     provenance: Provenance
     answer: Answer
+    development: str
     cautions: list[Caution]
     paper: Judgement | None
     methods: dict[str, str]
@@ -38,6 +39,7 @@ class Content:
             view=view,
             provenance=provenance,
             answer=answer(view),
+            development=development(provenance.developed),
             cautions=cautions(view, provenance.failures),
             paper=judge_paper(view),
             methods=methods_section(view, provenance),

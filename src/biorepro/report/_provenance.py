@@ -28,6 +28,7 @@ class Provenance:
     failures: dict[str, str] = field(default_factory=dict)  # setting name -> error
     formula: str = ""  # of the panel that was fitted on all samples
     model: str = ""  # the hash of the model that was saved, or that was validated
+    developed: dict[str, float] = field(default_factory=dict)  # a validated model's earlier scores
     answers: list[str] = field(default_factory=list)  # the user's options, as "--drop ward"
     bundled: bool = False  # the data is a demo's or a paper's, and not the user's own
     indexed: bool = False  # the report's folder lies beside the pages of `write_index`

@@ -53,10 +53,12 @@ def test_a_validation_says_that_nothing_was_fitted(build, tmp_path):
     proba = np.eye(3)[np.roll(data.y, 2)] * 0.7 + 0.1
     outcome = Outcome.of_cohort(data.y, proba, proba.argmax(axis=1))
     finished = Finished(Setting(protocol="strict", method="auto"), [outcome])
-    write_report(evaluate(Study(), data, [finished]), build.provenance, tmp_path)
+    provenance = replace(build.provenance, developed={"balanced_accuracy": 0.9, "auc": 0.95})
+    write_report(evaluate(Study(), data, [finished]), provenance, tmp_path)
     page = (tmp_path / "index.html").read_text(encoding="utf-8")
     assert "of another cohort, the frozen model has a balanced accuracy of 86.7%" in page
     assert "guessing, which scores 50.0%" in page
+    assert "it had a balanced accuracy of 90.0% and an AUC of 0.950." in page
     assert "Nothing was fitted" in page
     assert "training set" not in page
 

@@ -10,7 +10,7 @@ from biorepro.report.files._gallery import gallery, image_url
 from biorepro.report.tables import _scores
 from biorepro.report.tables._cohort import features_table
 from biorepro.report.tables._comparisons import MAX_ROWS, MAX_TABLES, comparison_families
-from biorepro.report.text._answer import calibration, positive_class, rivals
+from biorepro.report.text._answer import PROBABILITY_SCORES, calibration, positive_class, rivals
 from biorepro.report.text._overview import grouped
 
 MAX_IN_README = 30
@@ -18,7 +18,6 @@ MAX_MATRIX_CELLS = 20_000  # in all, which keeps the page of any sweep under 1 M
 MAX_REVIEWED = 1000
 MAX_PICTURES = 200
 TERMS = ("accuracy", "balanced_accuracy", "auc", "sensitivity", "specificity", "ppv", "npv")
-PROBABILITY_TERMS = ("calibration_slope", "calibration_intercept", "brier")
 
 
 def report_pages(content: Content) -> dict[str, str]:
@@ -69,7 +68,7 @@ def _sections(content: Content) -> dict[str, Any]:
         "labelling": _scores.labelling_table(view, MAX_ROWS),
         "calibration": calibration(row),
         "terms": [METRICS[key] for key in dict.fromkeys([row.metric, *TERMS])],
-        "probability_terms": [METRICS[key] for key in PROBABILITY_TERMS if key in row.scores],
+        "probability_terms": [METRICS[key] for key in PROBABILITY_SCORES if key in row.scores],
     }
 
 

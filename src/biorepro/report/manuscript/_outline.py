@@ -94,6 +94,7 @@ def _add_results(draft: Draft, content: Content, row: Row) -> None:
 
     draft.heading("Performance")
     draft.text(answer.score, answer.qualification, answer.missed, answer.versus)
+    draft.text(content.development)
     tables = [methods_table(view, panel, MAX_METHODS) for panel in view.front]
     tables += [classes_table(view, row), countings_table(view, row)]
     draft.show("the scores", *tables, note=INTERVALS)

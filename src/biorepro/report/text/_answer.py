@@ -1,6 +1,6 @@
 """The first screen of a report: how good the model is, what it misses, and what to be wary of."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +21,8 @@ from biorepro.report.text._wording import (
     reading_of,
 )
 
+PROBABILITY_SCORES = ("calibration_slope", "calibration_intercept", "brier")
+DEVELOPMENT_SCORES = ("balanced_accuracy", "auc")
 POSITIVE_BY = {
     "user": "as the study's settings say",
     "name": "judged by its name",
@@ -133,9 +135,7 @@ def _score(view: Overview, headline: Headline) -> str:
         subject = f"On {scored} held out from training, {view.label(row)}{default}"
     case = case_name(row, protocol=row.setting.protocol != "strict")
     aside = "; ".join(filter(None, [f"95% interval {score.aside}", case]))
-    name = METRICS[headline.metric].title
-    article = "an" if name[0] in "aA" else "a"
-    return f"{subject} has {article} {name} of {score.value} ({aside})."
+    return f"{subject} has {_a(METRICS[headline.metric].title)} of {score.value} ({aside})."
 
 
 def _meaning(row: Row) -> Iterator[str]:
@@ -195,8 +195,19 @@ def _versus(view: Overview) -> Iterator[str]:
 
 def calibration(row: Row) -> str:
     """Give the numbers that say whether a row's probabilities can be taken at their word."""
-    keys = [
-        key for key in ("calibration_slope", "calibration_intercept", "brier") if key in row.scores
-    ]
-    scores = listed(f"a {METRICS[k].title} of {METRICS[k].format(row.scores[k])}" for k in keys)
-    return f"The held-out probabilities have {scores}." if keys else ""
+    return _recite("The held-out probabilities have", row.scores, PROBABILITY_SCORES)
+
+
+def development(scores: Mapping[str, float]) -> str:
+    """Recall what a validated model scored in the study that made it."""
+    return _recite("In its own study, on held-out samples, it had", scores, DEVELOPMENT_SCORES)
+
+
+def _recite(start: str, scores: Mapping[str, float], keys: Sequence[str]) -> str:
+    known = [(METRICS[key], scores[key]) for key in keys if key in scores]
+    parts = listed(f"{_a(metric.title)} of {metric.format(value)}" for metric, value in known)
+    return f"{start} {parts}." if known else ""
+
+
+def _a(noun: str) -> str:
+    return f"an {noun}" if noun[0] in "aA" else f"a {noun}"
