@@ -4,7 +4,7 @@ import pytest
 from omegaconf import OmegaConf
 
 from biorepro import InputError
-from biorepro.data import Hints, TableSource
+from biorepro.data import TableSource
 
 N = 60
 ROW = np.arange(N)
@@ -24,19 +24,6 @@ def cohort(**extra):
     ]
     table = pd.DataFrame(dict(zip(FEATURES, columns, strict=True)))
     return table.assign(Diagnosis=np.where(SICK, "cancer", "None"), **extra)
-
-
-@pytest.fixture
-def add(tmp_path):
-    """Save a table, and read it as `biorepro add` does."""
-
-    def add(table, name="t.csv", label="Diagnosis", **hints):
-        if table is not None:
-            table.to_csv(tmp_path / name, index=False)
-        source = TableSource.infer(tmp_path / name, Hints(label=label, **hints), tmp_path)
-        return source, source.read(tmp_path)
-
-    return add
 
 
 def assert_same(data, clean):

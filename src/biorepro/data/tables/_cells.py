@@ -8,8 +8,11 @@ from typing import Any, Self
 
 import numpy as np
 
+from biorepro.data.tables._numbers import is_number, is_word
+
 BLANK = 0
 NUMBER = -1
+_JUDGED = 500  # rows, which are enough to tell what a column holds
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,16 @@ class Cells:
     def _spell_number(self, number: float, decimals: int) -> str:
         text = f"{number:.{decimals}f}" if decimals else repr(number).removesuffix(".0")
         return text.replace(".", self.mark)
+
+    def are_numbers(self) -> np.ndarray:
+        """Give a mask of the cells that are numbers, or are written as one."""
+        return (self.codes < BLANK) | self.texts_that(is_number)
+
+    def numeric_columns(self, share: float = 0.5) -> np.ndarray:
+        """Give a mask of the columns in which numbers are over a share of all but the gaps."""
+        spread = self[:: self.shape[0] // _JUDGED + 1]
+        n_numbers = spread.are_numbers().sum(axis=0)
+        return n_numbers > share * (n_numbers + spread.texts_that(is_word).sum(axis=0))
 
     def texts_that(self, test: Callable[[str], object]) -> np.ndarray:
         """Give a mask of the texts that pass a test, which is made once for each distinct one."""

@@ -212,12 +212,13 @@ def read_column(name: str, grid: Grid, spelling: Spelling) -> Column:
     is_clear = spelling.is_mark_certain or (spelling.mark and reaches_thousands)
 
     readings = {
-        "a value such as <0.5 is taken at its limit": where(
-            lambda cell: re.match(LIMIT, cell) and read_number(cell) < np.inf
-        ),
         f'"{separator}" separates thousands': grouped,
         "a dash is a gap": where(DASHES.__contains__),
     }
+    censored = [cell for cell in numbers if re.match(LIMIT, cell)]
+    if censored and spelling.form == "number":
+        reason = f'a censored value is taken at its limit (as for "{censored[0]}")'
+        readings[reason] = where(set(censored).__contains__)
     if reading := _FORM_READINGS.get(spelling.form):
         readings[reading] = where(lambda cell: np.isfinite(read[cell]))
     readings |= _blank_sentinels(values)

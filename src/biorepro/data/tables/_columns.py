@@ -112,7 +112,7 @@ class Columns(Mapping[str, Column]):
 
     def unusual(self, names: Iterable[str]) -> list[Column]:
         """Give those of some columns that hold more than plain numbers and gaps."""
-        return [self[name] for name in names if not self._is_plain[self._index[name]]]
+        return [self[name] for name in names if name in self._unusual]
 
     @property
     def is_numeric(self) -> np.ndarray:
@@ -189,7 +189,8 @@ class Columns(Mapping[str, Column]):
     def _plain_block(self, positions: np.ndarray) -> np.ndarray:
         cells = self.grid.cells[:, as_slice(positions)]
         values, is_text = cells.numbers.copy(), cells.codes > BLANK
-        values[is_text] = self._plain_values[cells.codes[is_text]]
+        if is_text.any():
+            values[is_text] = self._plain_values[cells.codes[is_text]]
         for code in _gap_codes(self._shared_gaps):
             values[values == code] = np.nan
         return values
@@ -206,6 +207,10 @@ class Columns(Mapping[str, Column]):
         for name in self._trained_forms.keys() & self._index.keys():
             is_plain[self._index[name]] = False
         return is_plain
+
+    @cached_property
+    def _unusual(self) -> set[str]:
+        return {self.names[j] for j in np.flatnonzero(~self._is_plain)}
 
     @property
     def _trained_forms(self) -> dict[str, str]:

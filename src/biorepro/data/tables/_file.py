@@ -25,7 +25,13 @@ from biorepro.data.tables._matrix import encode, lay_out, note_zeros, percentage
 from biorepro.data.tables._read import read_for_model, read_labeled
 from biorepro.data.tables.formats._any import WORKBOOKS, Table, is_table
 from biorepro.data.tables.formats._typed import catalog_of
-from biorepro.data.tables.layouts._long import NOT_LONG, refuse_long, split_long, widen
+from biorepro.data.tables.layouts._long import (
+    NOT_LONG,
+    refuse_long,
+    split_long,
+    widen,
+    widen_by_features,
+)
 from biorepro.data.tables.layouts._margins import trim_margins
 from biorepro.data.tables.layouts._visits import carry_forward, find_visits
 
@@ -87,7 +93,7 @@ class TableFile(Source):
         source.label = grid.find(source.label or source._guess_label(grid))
         source.sheet = source.sheet if isinstance(sheet, Path) else grid.sheet
         grid = source._arrange(grid)
-        source.visits = find_visits(grid, hints.group if hints.group in grid.header else None)
+        source.visits = find_visits(grid, hints.group)
         return source, *source._label([grid, *source._read_test_table(base)])
 
     def files(self, base: Path) -> list[Path]:
@@ -159,7 +165,7 @@ class TableFile(Source):
         if self.long is None:
             refuse_long(grid, self.label)
         elif self.long != NOT_LONG:
-            grid = widen(grid, *split_long(self.long))
+            grid = widen(grid, *split_long(self.long), self._read_columns)
             if self.label not in grid:
                 raise InputError(
                     f'{grid.where}: "{self.label}" differs between the rows of one sample, or is '
@@ -180,6 +186,7 @@ class TableFile(Source):
             table, layout, self.label, sheet=chosen, prefer=self.sheet, long=self.long
         )
         grid = trim_margins(grid, self.label)
+        grid = widen_by_features(grid, layout.features, self.long, self._read_columns)
         patient = self.visits if self.visits and self.visits in grid else find_visits(grid)
         return carry_forward(grid, patient) if patient else grid
 

@@ -1,7 +1,7 @@
 """A table as its file holds it, and as rows of samples under a header."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -11,10 +11,10 @@ import numpy as np
 from biorepro._errors import InputError, some, suggest
 from biorepro.data._dataset import Note
 from biorepro.data._labels import fold
-from biorepro.data.tables._cells import Cells
+from biorepro.data.tables._cells import BLANK, Cells
 
 TOP = 50  # a header lies within this many filled rows
-_TOP_CELLS = 200_000  # and starts within this many filled cells
+SIDE = 10  # the names of a table's rows lie within this many columns of either end
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,17 +45,27 @@ class Page:
     notes: list[Note] = field(default_factory=list)
 
     @cached_property
-    def top(self) -> list[list[str]]:
-        """The rows among which the header lies."""
-        sizes = self.cells[: 1 if self.starts_with_header else TOP].filled.sum(axis=1)
-        n_rows = np.count_nonzero(sizes.cumsum() - sizes < _TOP_CELLS)
-        return [self.cells[i].spell() for i in range(n_rows)]
+    def sizes(self) -> list[int]:
+        """The number of filled cells in each of the rows among which the header lies."""
+        return self.cells[: 1 if self.starts_with_header else TOP].filled.sum(axis=1).tolist()
 
     @cached_property
     def start(self) -> int:
         """The index of the first row that is mostly filled, as a title is not."""
-        sizes = self.cells[: len(self.top)].filled.sum(axis=1)
-        return int(np.argmax(2 * sizes > sizes.max()))
+        return next(i for i, size in enumerate(self.sizes) if 2 * size > max(self.sizes))
+
+    def row(self, i: int) -> list[str]:
+        """Give the cells of a row."""
+        return self.cells[i].spell()
+
+    def first_rows(self) -> Iterator[list[str]]:
+        """Give the rows down to the second that is mostly filled."""
+        return map(self.row, range(min(self.start + 2, len(self.sizes))))
+
+    def words(self, i: int) -> set[str]:
+        """Give the folded texts of a row, which is quick for a row of numbers."""
+        line = self.cells[i]
+        return set(map(fold, line[line.codes > BLANK].spell()))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -135,6 +145,15 @@ def as_slice(indices: np.ndarray) -> np.ndarray | slice:
     if len(indices) and (np.diff(indices) == 1).all():
         return slice(indices[0], indices[-1] + 1)
     return indices
+
+
+def ends(n: int, reach: int = SIDE) -> list[int]:
+    """Give the indices near either end of a line.
+
+    >>> ends(9, 2)
+    [0, 1, 7, 8]
+    """
+    return sorted({*range(min(reach, n)), *range(max(0, n - reach), n)})
 
 
 def note_rows(numbers: Collection[int], reason: str, action: str = "dropped") -> list[Note]:

@@ -10,7 +10,7 @@ from biorepro.data._labels import fold
 from biorepro.data.tables._grid import TOP, Grid, Page
 from biorepro.data.tables.formats._any import WORKBOOKS, Table, read_page
 from biorepro.data.tables.layouts._header import build_grid
-from biorepro.data.tables.layouts._long import NOT_LONG, split_long, widen_by_features
+from biorepro.data.tables.layouts._long import NOT_LONG, split_long
 from biorepro.data.tables.layouts._sheet import join_sheet
 from biorepro.data.tables.layouts._turned import turn_by_features, turn_by_label, turn_by_pattern
 
@@ -75,7 +75,7 @@ def read_for_model(
             None if _has_column_of_values(page, long) else turn_by_features(page, _keys(wanted))
         )
         grid = build_grid(turned or page, _keys(wanted))
-    return _name_by_position(widen_by_features(grid, layout.features, long), layout, label)
+    return _name_by_position(grid, layout, label)
 
 
 def _keys(names: Collection[str]) -> set[str]:
@@ -86,7 +86,7 @@ def _has_column_of_values(page: Page, long: str | None) -> bool:
     """Tell a long table of one sample from a table with samples in columns."""
     if not long or long == NOT_LONG:
         return False
-    return fold(split_long(long)[1]) in _keys(page.top[page.start])
+    return fold(split_long(long)[1]) in page.words(page.start)
 
 
 def _read_with_sheet(

@@ -89,7 +89,7 @@ def _read_text(path: Path) -> Page:
         stream.seek(0)
         text = open_text(stream)
         if "\0" in text.read(_CHUNK):
-            raise InputError(f"{path.name} is not text. Save it as CSV UTF-8, or as .xlsx.")
+            raise InputError(f"{path.name} is not text: it holds NUL bytes. Save it as CSV UTF-8.")
         text.seek(0)
         read = read_arff if name.removesuffix(".gz").endswith(".arff") else read_delimited
         return read(text, path.name)

@@ -1,15 +1,16 @@
-"""What a workbook shows besides its values: which cells are percentages, and which rows hidden."""
+"""What a workbook holds besides its values: its size, its percentages and its hidden rows."""
 
 import io
 import re
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from xml.etree import ElementTree
 
 from biorepro._errors import InputError
-from biorepro.data.tables._limits import check_cells
+from biorepro.data.tables._limits import check_bytes, check_cells
 
 _BUILT_IN_PERCENTAGES = {"9", "10"}  # the numbers of the formats 0% and 0.00%
 _CHUNK = 2**22  # bytes
@@ -35,19 +36,38 @@ def read_appearance(path: Path, title: str) -> Appearance:
         return read(archive, title)
 
 
-def check_extent(path: Path, title: str) -> None:
-    """Refuse a sheet of .xlsx that spans too many cells, since loading it makes room for all."""
+def check_unpacked(path: Path) -> None:
+    """Refuse a zipped workbook that is too large, since loading it makes room for every cell."""
     if not zipfile.is_zipfile(path):
         return
     with zipfile.ZipFile(path) as archive:
-        if "xl/workbook.xml" not in archive.namelist():
-            return
-        height = width = 0
-        for chunk in _chunks(archive, _sheet_member(archive, title)):
-            if found := _FILLED_CELL.findall(chunk):
-                height = max(height, int(found[-1][1]))
-                width = max(width, *map(_column_number, {letters for letters, _ in found}))
-                check_cells(height * width, path.name)
+        check_bytes(
+            sum(member.file_size for member in archive.infolist()), f"{path.name}, unpacked,"
+        )
+        for member in archive.namelist():
+            if member == "content.xml":
+                spans = _ods_spans(archive)
+            else:
+                spans = _xlsx_spans(archive, member) if "worksheets/" in member else iter(())
+            for n_cells in spans:
+                check_cells(n_cells, path.name)
+
+
+def _xlsx_spans(archive: zipfile.ZipFile, member: str) -> Iterator[int]:
+    """Count, as a sheet is read, the cells of the rectangle around its values."""
+    height = width = 0
+    for chunk in _chunks(archive, member):
+        if found := _FILLED_CELL.findall(chunk):
+            height = max(height, int(found[-1][1]))
+            width = max(width, *map(_column_number, {letters for letters, _ in found}))
+            yield height * width
+
+
+def _ods_spans(archive: zipfile.ZipFile) -> Iterator[int]:
+    widths: dict[str, int] = {}
+    for title, rows, _, cells in _ods_rows(archive):
+        widths[title] = max(widths.get(title, 0), cells[-1][0].stop)
+        yield rows.stop * widths[title]
 
 
 def _is_percentage(number_format: str) -> bool:
@@ -123,26 +143,35 @@ def _read_xls(path: Path, title: str) -> Appearance:
 
 
 def _read_ods(archive: zipfile.ZipFile, title: str) -> Appearance:
-    looks, is_wanted, i = Appearance(), False, 0
-    with archive.open("content.xml") as stream:
-        for event, element in ElementTree.iterparse(stream, ("start", "end")):
-            if (event, element.tag) == ("start", f"{_ODS}table"):
-                is_wanted, i = element.get(f"{_ODS}name") == title, 0
-            elif (event, element.tag) == ("end", f"{_ODS}table-row"):
-                rows = range(i, i + int(element.get(f"{_ODS}number-rows-repeated", 1)))
-                i = rows.stop
-                if is_wanted and any(cell.get(_ODS_TYPE) for cell in element):
-                    _add_ods_rows(looks, element, rows)
-                element.clear()
+    looks = Appearance()
+    for sheet, rows, is_hidden, cells in _ods_rows(archive):
+        if sheet == title:
+            looks.hidden_rows.update(rows if is_hidden else ())
+            columns = [j for run, kind in cells if kind == "percentage" for j in run]
+            looks.percentages.extend(product(rows, columns))
     return looks
 
 
-def _add_ods_rows(looks: Appearance, row: ElementTree.Element, rows: range) -> None:
-    if row.get(f"{_ODS}visibility") in ("collapse", "filter"):
-        looks.hidden_rows.update(rows)
-    end = 0
-    for cell in row:
-        start, end = end, end + int(cell.get(f"{_ODS}number-columns-repeated", 1))
-        if cell.get(_ODS_TYPE) == "percentage":
-            check_cells(len(looks.percentages) + len(rows) * (end - start), "The sheet")
-            looks.percentages.extend((i, j) for i in rows for j in range(start, end))
+def _ods_rows(
+    archive: zipfile.ZipFile,
+) -> Iterator[tuple[str, range, bool, list[tuple[range, str]]]]:
+    """Give each run of filled rows: its sheet, its rows, if it is hidden, and its runs of cells."""
+
+    def run(element: ElementTree.Element, start: int, lines: str) -> range:
+        return range(start, start + int(element.get(f"{_ODS}number-{lines}-repeated", 1)))
+
+    title, rows = "", range(0)
+    with archive.open("content.xml") as stream:
+        for event, element in ElementTree.iterparse(stream, ("start", "end")):
+            if (event, element.tag) == ("start", f"{_ODS}table"):
+                title, rows = element.get(f"{_ODS}name", ""), range(0)
+            elif (event, element.tag) == ("end", f"{_ODS}table-row"):
+                rows, columns, cells = run(element, rows.stop, "rows"), range(0), []
+                for cell in element:
+                    columns = run(cell, columns.stop, "columns")
+                    if kind := cell.get(_ODS_TYPE):
+                        cells.append((columns, kind))
+                if cells:
+                    is_hidden = element.get(f"{_ODS}visibility") in ("collapse", "filter")
+                    yield title, rows, is_hidden, cells
+                element.clear()

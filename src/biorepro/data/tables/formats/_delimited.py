@@ -19,6 +19,7 @@ from biorepro.data.tables._numbers import decimal_marks
 BLOCK = 100_000  # cells. A table of several blocks has its numbers parsed in bulk.
 _SAMPLE = 5_000  # the cells that show a large table's decimal mark
 _HEAD = 500_000  # the characters that show the delimiter
+_WHOLE_LINES, _LONGEST = 4, 2**21  # and the lines after them, which a wide table needs
 _CHUNK = 2**20  # characters
 _MANY_COLUMNS = 10
 
@@ -65,7 +66,7 @@ def _find_delimiter(text: TextIO) -> str:
         except csv.Error:  # the wrong delimiter makes one huge cell of a wide row
             return 0
 
-    head = text.read(_HEAD)
+    head = text.read(_HEAD) + "".join(text.readline(_LONGEST) for _ in range(_WHOLE_LINES))
     # Quoted text may hold any mark, and a tab beside a comma or a semicolon is padding.
     head = re.sub(r'"[^"]*"', "text", head)
     head = re.sub(r"\t(?=[,;])|(?<=[,;])\t", "", head)
@@ -82,7 +83,7 @@ def _count_cells(text: TextIO, delimiter: str, where: str) -> int:
     for line in iter(partial(text.readline, _CHUNK), ""):
         if delimiter == " ":
             n_cells += len(line.split())
-        elif line.strip(delimiter + " \n") or len(line) == _CHUNK:
+        elif len(line) == _CHUNK or line.strip(delimiter + " \n"):
             n_cells += line.count(delimiter) + 1
         check_cells(n_cells, where)
     return n_cells

@@ -1,6 +1,5 @@
 """Read tables whose columns have types: DataFrames, Parquet, and SPSS, Stata and SAS files."""
 
-import numbers
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
@@ -11,7 +10,7 @@ import numpy as np
 from biorepro._errors import InputError
 from biorepro.data.tables._cells import BLANK, NUMBER, Cells, Vocabulary
 from biorepro.data.tables._grid import Page
-from biorepro.data.tables._limits import check_bytes, check_cells
+from biorepro.data.tables._limits import MAX_CELLS, check_bytes, check_cells
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,7 +36,7 @@ def as_cell(value: object) -> str | float:
         return value
     if isinstance(value, timedelta):
         return value.total_seconds() / 60
-    if isinstance(value, numbers.Real) and not isinstance(value, bool) and abs(value) < _EXACT:
+    if isinstance(value, int | np.integer) and not isinstance(value, bool) and abs(value) < _EXACT:
         return float(value)
     if isinstance(value, bytes):
         return value.decode(errors="replace")
@@ -102,12 +101,16 @@ def read_parquet(path: Path) -> Page:
         check_cells(about.num_rows * about.num_columns, path.name)
         sizes = [about.row_group(i).total_byte_size for i in range(about.num_row_groups)]
         check_bytes(sum(sizes), f"{path.name}, unpacked,")
+        fields = about.schema.to_arrow_schema()
+        # A text that many rows repeat is stored once, and must be read once.
+        texts = [field.name for field in fields if field.type in (pa.string(), pa.large_string())]
         # Arrow's threads can outlive the interpreter, which then aborts.
-        with pq.ParquetFile(path, pre_buffer=False) as file:
+        with pq.ParquetFile(path, pre_buffer=False, read_dictionary=texts) as file:
             frame = file.read(use_threads=False).to_pandas(use_threads=False)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path.name} cannot be opened as Parquet ({error}).") from error
-    return _read_saved_frame(frame, path)
+    page = _read_saved_frame(frame, path)
+    return replace(page, nominal=[name for name in page.nominal if name not in texts])
 
 
 def catalog_of(path: Path) -> Path | None:
@@ -126,7 +129,8 @@ def read_package(path: Path) -> Page:
         check_cells((about.number_rows or 0) * about.number_columns, path.name)
         row_bytes = sum(about.variable_storage_width.values())
         check_bytes((about.number_rows or 0) * row_bytes, f"{path.name}, unpacked,")
-        frame, about = read(path)
+        # Not every file declares its rows.
+        frame, about = read(path, row_limit=MAX_CELLS // max(about.number_columns, 1) + 1)
         labels = about.variable_value_labels
         if catalog := catalog_of(path):
             formats = pyreadstat.read_sas7bcat(catalog)[1].value_labels

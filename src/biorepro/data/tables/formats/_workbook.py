@@ -13,8 +13,8 @@ from biorepro._errors import InputError, some, suggest
 from biorepro.data._labels import fold
 from biorepro.data.tables._cells import Cells
 from biorepro.data.tables._grid import TOP, Page, note_names, note_rows
-from biorepro.data.tables._limits import check_bytes, check_cells
-from biorepro.data.tables.formats._appearance import Appearance, check_extent, read_appearance
+from biorepro.data.tables._limits import check_cells
+from biorepro.data.tables.formats._appearance import Appearance, check_unpacked, read_appearance
 from biorepro.data.tables.formats._typed import as_cell
 
 if TYPE_CHECKING:
@@ -30,10 +30,7 @@ def read_workbook(
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     try:
-        if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as archive:
-                size = sum(member.file_size for member in archive.infolist())
-            check_bytes(size, f"{path.name}, unpacked,")
+        check_unpacked(path)
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         titles = book.sheet_names
@@ -48,7 +45,6 @@ def read_workbook(
         title = {fold(title): title for title in titles}.get(fold(sheet))
         if title is None:
             raise InputError(f'{path.name} has no sheet "{sheet}". {suggest(sheet, titles)}')
-        check_extent(path, title)
         page = _read_sheet(book, path, title, read_appearance(path, title))
     except (CalamineError, zipfile.BadZipFile, ParseError, KeyError) as error:
         raise InputError(
@@ -108,8 +104,8 @@ def _choose_sheet(
         if len(page.rows) < 2:
             return None
         # A data dictionary also names the columns, but down a column, not in its header.
-        in_header = keys.intersection(map(fold, page.top[page.start]))
-        anywhere = keys.intersection(fold(cell) for row in page.top for cell in row)
+        in_header = keys.intersection(map(fold, page.row(page.start)))
+        anywhere = keys & set().union(*map(page.words, range(len(page.sizes))))
         # A legend of the classes has their column's name too, but only a few rows.
         return len(in_header), len(anywhere), len(page.rows) > FEW_ROWS
 
@@ -117,8 +113,6 @@ def _choose_sheet(
         raise InputError(f"{path.name} shows no sheet of data. Choose one with --sheet.")
     if len(titles) == 1:
         return titles[0]
-    for title in titles:
-        check_extent(path, title)
     scores = {title: found for title in titles if (found := score(title))}
     best = [title for title, found in scores.items() if found == max(scores.values())]
     if prefer in best:

@@ -9,7 +9,7 @@ from biorepro._errors import InputError, some
 from biorepro.data._dataset import Note
 from biorepro.data._labels import fold
 from biorepro.data.tables._cells import Cells
-from biorepro.data.tables._grid import TOP, Grid, Page, as_slice, note_names, note_rows
+from biorepro.data.tables._grid import TOP, Grid, Page, as_slice, ends, note_names, note_rows
 from biorepro.data.tables._numbers import is_number, is_word, read_number
 
 _REACH = 3  # a value may lie this many times its column's range beyond that range
@@ -53,6 +53,18 @@ def build_grid(page: Page, keys: set[str]) -> Grid:
     )
 
 
+def check_lengths(page: Page, start: int, first: int) -> None:
+    """Refuse rows from `first` on that are longer than the header, which begins at `start`."""
+    if page.lengths is None:
+        return
+    width = page.lengths[start:first].max(initial=page.lengths[start])
+    if len(long := page.rows[first:][page.cells[first:, width:].filled.any(axis=1)]):
+        raise InputError(
+            f"{page.where}: more cells than the header's {width} in row {some(long)}. "
+            "Put quotation marks around a cell that holds the separator, as a decimal comma does."
+        )
+
+
 def name_columns(names: Sequence[str]) -> tuple[list[str], list[Note]]:
     """Make names distinct.
 
@@ -76,16 +88,14 @@ def name_columns(names: Sequence[str]) -> tuple[list[str], list[Note]]:
 
 def _find_header(page: Page, keys: set[str]) -> int:
     """Pick the first row that is mostly filled and holds a wanted name, or the next best."""
-    sizes = [len(row) - row.count("") for row in page.top]
+    sizes = page.sizes
     order = sorted(range(len(sizes)), key=lambda i: 2 * sizes[i] <= max(sizes))
-    named = (i for i in order if keys and not keys.isdisjoint(map(fold, page.top[i])))
-    return next(named, page.start)
+    return next((i for i in order if keys and keys & page.words(i)), page.start)
 
 
 def _is_data(rows: Cells, keys: set[str]) -> bool:
     """Tell whether the first of some rows is like the others, as a header is not."""
-    width = rows.shape[1]
-    edges = sorted({*range(min(width, TOP)), *range(max(0, width - TOP), width)})
+    edges = ends(rows.shape[1], TOP)
     columns = [rows[:, j].spell() for j in edges]
     wanted = [cells for cells in columns if fold(cells[0]) in keys]
     # One wanted name may be the first sample's class, given by a user who took it for the header.
@@ -125,23 +135,19 @@ def _fits(cell: str, below: list[str]) -> bool | None:
 
 def _read_header(page: Page, at: int, keys: set[str]) -> tuple[int, int, list[str]]:
     """Give the header's first row, the row after its last, and its names."""
-    for start in (at, at - 1):
-        if start >= 0 and start + 2 < len(page.rows) and not page.starts_with_header:
-            upper, lower = page.cells[start].spell(), page.cells[start + 1].spell()
-            if _is_one_header(upper, lower, keys):
-                names = [below or above for above, below in zip(upper, lower, strict=True)]
-                return start, start + 2, names
-    return at, at + 1, page.top[at]
+    for start in () if page.starts_with_header else (at, at - 1):
+        if 0 <= start < len(page.rows) - 2 and _is_one_header(page.cells[start : start + 2], keys):
+            pairs = zip(page.row(start), page.row(start + 1), strict=True)
+            return start, start + 2, [below or above for above, below in pairs]
+    return at, at + 1, page.row(at)
 
 
-def _is_one_header(upper: list[str], lower: list[str], keys: set[str]) -> bool:
+def _is_one_header(rows: Cells, keys: set[str]) -> bool:
     """Spot a header of two rows, in which one title spans several columns."""
-    pairs = list(zip(upper, lower, strict=True))
-    return (
-        any(below and not above for above, below in pairs)
-        and not any(map(is_number, lower))
-        and any(fold(above) in keys and below in ("", above) for above, below in pairs)
-    )
+    if not (rows[1].filled & ~rows[0].filled).any() or rows[1].are_numbers().any():
+        return False
+    pairs = zip(rows[0].spell(), rows[1].spell(), strict=True)
+    return any(fold(above) in keys and below in ("", above) for above, below in pairs)
 
 
 def _find_body(
@@ -150,14 +156,7 @@ def _find_body(
     """Give the indices of the rows from `first` on that may be samples, and notes on the others."""
     cells, body = page.cells, np.arange(first, len(page.rows))
     filled = cells.filled
-    if page.lengths is not None:
-        width = page.lengths[start:first].max(initial=page.lengths[start])
-        if len(long := body[filled[first:, width:].any(axis=1)]):
-            raise InputError(
-                f"{page.where}: more cells than the header's {width} in row "
-                f"{some(page.rows[long])}. Put quotation marks around a cell that holds the "
-                "separator, as a decimal comma does."
-            )
+    check_lengths(page, start, first)
 
     is_repeat = np.zeros(len(body), dtype=bool)
     if first > start:

@@ -2,22 +2,24 @@
 
 import re
 from collections import Counter
+from functools import partial
 
 import numpy as np
 
+from biorepro.data._labels import DASHES
 from biorepro.data.tables._grid import TOP, Grid, note_rows
 from biorepro.data.tables._numbers import is_number, is_word, read_number
 
-_SUMMARY = re.compile(
+SUMMARY = re.compile(
     r"(?:(?:grand|sub|overall|group) ?)?(?:totals?|sum|summe|gesamt|mean|average|avg|moyenne"
     r"|mittelwert|median|médiane|sd|sem|std\.? ?(?:dev)?|stdev|standard deviation|min(?:imum)?"
     r"|max(?:imum)?|count|n)(?: ?[:(±].*| (?:of|for) .*)?",
     re.IGNORECASE,
 )
-_STATISTICS = (np.min, np.max, np.mean, np.median, np.sum, np.std, len)
+_STATISTICS = (np.min, np.max, np.mean, np.median, np.sum, partial(np.std, ddof=1), len)
 _MAX_SUMMARIES = 200
 _MAX_FOOTERS = 10
-_MANY_VALUES = 8  # a column with fewer distinct values meets its own statistics by chance
+_MANY_VALUES = 8  # a column with fewer values meets its own statistics by chance
 _ROUNDING = 0.02  # how far, as a share of its column's spread, a written statistic may be off
 
 
@@ -41,17 +43,19 @@ def _find_units(grid: Grid, labels: list[str]) -> list[int]:
     is_in_a_class = labels[0] and labels.count(labels[0]) > 1
     if is_in_a_class or any(read_number(first) < np.inf for first, *_ in columns):
         return []
-    heads_numbers = any(
-        is_word(first) and 2 * sum(map(is_number, rest)) > len(rest) for first, *rest in columns
-    )
-    return [0] if heads_numbers else []
+    is_nameless = not columns[0][0]
+    for first, *rest in columns:
+        is_unit = is_word(first) or (first in DASHES and is_nameless)
+        if is_unit and 2 * sum(map(is_number, rest)) > sum(map(bool, rest)):
+            return [0]
+    return []
 
 
 def _find_summaries(grid: Grid, labels: list[str]) -> list[int]:
     """Find rows that start with a word such as "Mean", where it is no level, class or initials."""
     firsts = grid.cells[:, :TOP].filled.argmax(axis=1)
     line = grid.cells[np.arange(len(labels)), firsts]
-    found = np.flatnonzero(line.texts_that(_SUMMARY.fullmatch)).tolist()
+    found = np.flatnonzero(line.texts_that(SUMMARY.fullmatch)).tolist()
     if not 0 < len(found) <= _MAX_SUMMARIES:
         return []
     openers = dict(zip(found, line[found].spell(), strict=True))
@@ -65,7 +69,7 @@ def _find_summaries(grid: Grid, labels: list[str]) -> list[int]:
     def is_summary(i: int) -> bool:
         if labels[i] in classes:  # the summary of one class, unless these are initials
             return holds_names[firsts[i]] and len(openers[i]) > 3
-        stands_alone_below = counts[openers[i]] == 1 and i > last >= 0
+        stands_alone_below = counts[openers[i]] == 1 and i > last and len(rest) >= _MANY_VALUES
         return stands_alone_below or (holds_names[firsts[i]] and not labels[i])
 
     return list(filter(is_summary, found))
@@ -98,6 +102,6 @@ def _sums_up(columns: np.ndarray) -> bool:
     for column in columns[np.isfinite(columns[:, -1])]:
         above = column[:-1][np.isfinite(column[:-1])]
         if len(np.unique(above)) >= _MANY_VALUES:
-            expected = [statistic(above) for statistic in _STATISTICS]
-            agreements.append(np.abs(np.subtract(expected, column[-1])) <= _ROUNDING * above.std())
+            expected = np.array([statistic(above) for statistic in _STATISTICS])
+            agreements.append(np.abs(expected - column[-1]) <= _ROUNDING * above.std())
     return len(agreements) > 2 and bool(np.all(agreements, axis=0).any())

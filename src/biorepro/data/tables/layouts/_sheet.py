@@ -8,10 +8,12 @@ import numpy as np
 
 from biorepro._errors import InputError, some
 from biorepro.data._labels import fold
-from biorepro.data.tables._grid import TOP, Grid, Page, note_names
+from biorepro.data.tables._grid import TOP, Grid, Page, ends, note_names
 from biorepro.data.tables._numbers import is_number
 from biorepro.data.tables.layouts._header import build_grid
-from biorepro.data.tables.layouts._turned import SIDE, turn_by_samples
+from biorepro.data.tables.layouts._turned import turn_by_samples
+
+_WORDS_WEIGH = 4
 
 
 class _Match(NamedTuple):
@@ -19,7 +21,7 @@ class _Match(NamedTuple):
 
     strength: float
     is_across: bool  # the line is a row
-    line: int
+    line: int  # of the page if it is a row, else of the grid
     column: str
 
 
@@ -34,21 +36,21 @@ def name_key(name: str) -> str:
 
 def join_sheet(page: Page, sheet: Grid, keys: set[str], label: str) -> Grid:
     """Give the samples that a sheet names, with its columns after the table's own."""
-    match = _find_match(page, sheet)
+    grid = build_grid(page, keys | set(map(fold, sheet.header)))
+    match = _find_match(page, grid, sheet)
     rows = _index_rows(sheet, match.column)
     if match.is_across:
-        picked = np.flatnonzero([name_key(name) in rows for name in page.top[match.line]])
+        picked = np.flatnonzero([name_key(name) in rows for name in page.row(match.line)])
         grid = build_grid(turn_by_samples(page, match.line, picked), set())
         # The corner says what the features are, as "gene" does.
         corner = match.column if match.column not in grid.header[1:] else grid.header[0]
         grid, naming = replace(grid, header=[corner, *grid.header[1:]]), corner
     else:
-        grid = build_grid(page, keys | {fold(match.column)})
-        naming = grid.header[page.cells[:, : match.line].filled.any(axis=0).sum()]
+        naming = grid.header[match.line]
 
     names = grid.column(naming)
     found = np.array([rows.get(name_key(name), -1) for name in names])
-    unlisted = dict.fromkeys(names[i] or grid.place(i) for i in np.flatnonzero(found < 0))
+    unlisted = dict.fromkeys(names[i] or grid.place(i) for i in np.flatnonzero(found < 0).tolist())
     listed = sheet.column(match.column)
     absent = [listed[i] for i in np.setdiff1d(list(rows.values()), found)]
     notes = [replace(note, what=f"{note.what} of {sheet.where}") for note in sheet.notes]
@@ -73,7 +75,7 @@ def join_sheet(page: Page, sheet: Grid, keys: set[str], label: str) -> Grid:
     )
 
 
-def _find_match(page: Page, sheet: Grid) -> _Match:
+def _find_match(page: Page, grid: Grid, sheet: Grid) -> _Match:
     """Find the column of the sheet and the row or column of the table that hold the same names."""
     candidates = {}
     for column in sheet.header[:TOP]:
@@ -81,18 +83,18 @@ def _find_match(page: Page, sheet: Grid) -> _Match:
         if 2 * len(set(names)) > len(names):
             candidates[column] = set(map(name_key, names))
 
-    width = page.cells.shape[1]
-    sides = sorted({*range(min(SIDE, width)), *range(max(0, width - SIDE), width)})
-    lines = {(False, j): page.cells[page.start :, j].spell() for j in sides}
-    lines |= {(True, i): row for i, row in enumerate(page.top[: page.start + 2])}
+    lines = {(False, j): grid.cells[:, j].spell() for j in ends(len(grid.header))}
+    lines |= {(True, i): row for i, row in enumerate(page.first_rows())}
     matches = []
     for (is_across, line), cells in lines.items():
         present = {name_key(cell) for cell in set(cells) if cell}
         for column, listed in candidates.items():
             if shared := present & listed:
                 # Numbers also agree by chance, as a counter and an age do.
-                is_named = fold(cells[0]) == fold(column)
-                weight = 4 if not all(map(is_number, shared)) else 2 if is_named else 1
+                title = cells[0] if is_across else grid.header[line]
+                weight = 1 if all(map(is_number, shared)) else _WORDS_WEIGH
+                if fold(title) == fold(column):
+                    weight += 1
                 strength = weight * len(shared) ** 2 / len(present)
                 matches.append(_Match(strength, is_across, line, column))
     best = max(matches, key=lambda match: match.strength, default=None)
@@ -110,7 +112,7 @@ def _is_convincing(cells: list[str], listed: set[str]) -> bool:
 
 
 def _mismatch(page: Page, sheet: Grid, column: str) -> InputError:
-    listed, header = list(filter(None, sheet.column(column))), page.top[page.start]
+    listed, header = list(filter(None, sheet.column(column))), page.row(page.start)
     longer = [name for name in header if listed and fold(listed[0]) in fold(name)]
     down = page.cells[page.start + 1 :, 0][:2].spell()
     examples = longer[::-1] or [*header[1:3], *down]

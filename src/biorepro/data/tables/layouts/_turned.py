@@ -5,24 +5,30 @@ from dataclasses import replace
 
 import numpy as np
 
+from biorepro._errors import InputError
 from biorepro.data._dataset import Note
 from biorepro.data._labels import class_in, fold
-from biorepro.data.tables._cells import BLANK, Cells
-from biorepro.data.tables._grid import TOP, Page, as_slice, note_names, note_rows
-from biorepro.data.tables._numbers import is_number, is_word
+from biorepro.data.tables._cells import Cells
+from biorepro.data.tables._grid import TOP, Page, as_slice, ends, note_names, note_rows
+from biorepro.data.tables.layouts._header import check_lengths
+from biorepro.data.tables.layouts._margins import SUMMARY
 
-SIDE = 10  # the names of a table's rows lie within this many columns
 _FEWEST_SAMPLES = 4
+_FEWEST_NUMBERS = 0.1  # their share in a sample's column, whose other cells are categories
+_MANY_SAMPLES = 1000  # enough to tell classes from names
 
 
 def turn_by_label(page: Page, keys: set[str]) -> Page | None:
     """Turn a page in which one of some folded names heads a row of classes, not a column."""
-    side = page.cells[:, :SIDE]
-    for i, j in np.argwhere(side.texts_that(lambda text: fold(text) in keys))[:TOP].tolist():
-        classes = list(filter(None, page.cells[i, j + 1 :].spell()))
+    sides = ends(page.cells.shape[1])
+    is_wanted = page.cells[:, sides].texts_that(lambda text: fold(text) in keys)
+    for i, k in np.argwhere(is_wanted)[:TOP].tolist():
+        j = sides[k]
+        others = np.delete(np.arange(page.cells.shape[1]), j)[:_MANY_SAMPLES]
+        classes = list(filter(None, page.cells[i, others].spell()))
         repeats = len(classes) >= max(_FEWEST_SAMPLES, 2 * len(set(classes)))
         names = page.cells[page.start :, j][:TOP].spell()
-        is_named_above = i > page.start and not keys.isdisjoint(map(fold, page.top[page.start]))
+        is_named_above = i > page.start and keys & page.words(page.start)
         if repeats and 2 * len(set(names)) > len(names) and not is_named_above:
             return turn(page, j, has_names=i > page.start)
     return None
@@ -35,20 +41,20 @@ def turn_by_pattern(page: Page, pattern: str) -> Page | None:
         found = list(filter(None, (class_in(name, pattern) for name in names)))
         return 2 * len(found) > len(names) and 1 < len(set(found)) <= len(found) / 2
 
-    body = page.cells[page.start + 1 :, :SIDE]
-    if any(has_classes(body[:, j].spell()) for j in range(body.shape[1])):
+    body = page.cells[page.start + 1 :]
+    if any(has_classes(body[:, j].spell()) for j in ends(body.shape[1])):
         return None
-    return turn(page, 0) if has_classes(page.top[page.start]) else None
+    return turn(page, 0) if has_classes(page.row(page.start)) else None
 
 
 def turn_by_features(page: Page, keys: set[str]) -> Page | None:
     """Turn a page that lists a model's features down a column, each once."""
-    across = max(len(keys.intersection(map(fold, row))) for row in page.top[: page.start + 2])
+    across = max(len(keys.intersection(map(fold, row))) for row in page.first_rows())
     if 2 * across > len(keys):
         return None
-    columns = [page.cells[:, j].spell() for j in range(min(SIDE, page.cells.shape[1]))]
-    found = [[key for key in map(fold, column) if key in keys] for column in columns]
-    j = max(range(len(found)), key=lambda j: len(set(found[j])))
+    columns = {j: page.cells[:, j].spell() for j in ends(page.cells.shape[1])}
+    found = {j: [key for key in map(fold, cells) if key in keys] for j, cells in columns.items()}
+    j = max(found, key=lambda j: len(set(found[j])))
     down = len(set(found[j]))
     if down <= across or len(found[j]) >= 2 * down:
         return None
@@ -59,14 +65,17 @@ def turn_by_samples(page: Page, header: int, samples: np.ndarray) -> Page:
     """Turn a page in whose row `header` a sample sheet has picked some columns."""
     body = page.cells[header + 1 :]
 
-    def merit(j: int) -> tuple[bool, int]:
-        names = set(body[:, j].spell()) - {""}
-        return 2 * sum(map(is_word, names)) > len(names), len(names)
+    is_words = ~body.numeric_columns()
 
-    if samples[0] == 0:  # the features have no names
-        rows = Cells.of(f"row {number}" for number in page.rows).reshape(-1, 1)
-        return turn(replace(page, cells=rows.beside(page.cells)), 0, header, samples + 1)
-    return turn(page, max(range(min(SIDE, samples[0])), key=merit), header, samples)
+    def merit(j: int) -> tuple[bool, int]:
+        return is_words[j], len(set(body[:, j].spell()) - {""})
+
+    sides = [j for j in ends(body.shape[1]) if j < samples[0] or is_words[j]]
+    if sides := [j for j in sides if j not in samples and body[:, j].filled.any()]:
+        return turn(page, max(sides, key=merit), header, samples)
+    names = [f"feature {i}" if i > 0 else "" for i in np.arange(len(page.rows)) - header]
+    named = Cells.of(names).reshape(-1, 1).beside(page.cells)
+    return turn(replace(page, cells=named), 0, header, samples + 1)
 
 
 def turn(
@@ -86,21 +95,28 @@ def turn(
     header : int, optional
         The first row of the table. It names the samples, if `has_names`.
     picked : collection of int, optional
-        The columns that are samples. By default, those after `side` that hold numbers.
+        The columns that are samples. By default, those beyond `side` that hold numbers.
     """
     header = page.start if header is None else header
+    check_lengths(page, header, header + 1)
     cells = page.cells[header:]
     has_values = cells.filled.sum(axis=1) > cells.filled[:, side]
     notes = page.notes + note_rows(page.rows[:header], "text above the header")
     notes += note_rows(page.rows[header:][~has_values], "a name with no value")
-    cells = cells[as_slice(np.flatnonzero(has_values))]
+    is_total = np.logical_and.accumulate(cells[::-1, side].texts_that(_is_total))[::-1]
+    notes += note_rows(page.rows[header:][has_values & is_total], "a summary of other rows")
+    features = np.flatnonzero(has_values & ~is_total)
+    if len(features) < 2:
+        raise InputError(f"{page.where} has no data. With samples in columns, it needs features.")
+    cells = cells[as_slice(features)]
 
     names = np.array(cells[0].spell(), dtype=object)
-    spread = cells[1 :: len(cells.codes) // (10 * TOP) + 1]
-    n_numbers = ((spread.codes < BLANK) | spread.texts_that(is_number)).sum(axis=0)
-    is_measured = n_numbers > spread.texts_that(is_word).sum(axis=0)
+    is_measured = cells[1:].numeric_columns(_FEWEST_NUMBERS)
     others = np.delete(np.arange(len(names)), side)
-    samples = others[is_measured[others] & (others > side)] if picked is None else np.array(picked)
+    beyond = others[others > side] if 2 * side < len(names) else others[others < side]
+    if not is_measured[beyond].any():  # every feature is a category
+        is_measured[beyond] = cells[1:, beyond].filled.any(axis=0)
+    samples = beyond[is_measured[beyond]] if picked is None else np.array(picked)
     others = np.setdiff1d(others, samples)
     others = others[cells[:, others].filled.any(axis=0)]
     reason = "it describes the features" if picked is None else "the sample sheet does not name it"
@@ -125,3 +141,8 @@ def turn(
         naming=naming,
         notes=notes,
     )
+
+
+def _is_total(name: str) -> bool:
+    """Spot "Total" or "Mean". The shortest such words are also genes, as MAX is."""
+    return len(name) > len("MAX") and bool(SUMMARY.fullmatch(name))

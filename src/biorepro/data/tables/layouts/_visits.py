@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from biorepro.data._labels import unify
-from biorepro.data.tables._grid import Grid, note_names
-from biorepro.data.tables.layouts._turned import SIDE
+from biorepro.data.tables._grid import Grid, ends, note_names
+from biorepro.data.tables.layouts._structure import MOSTLY
 
 _FEWEST_PATIENTS = 4  # with later rows
 
@@ -14,13 +14,18 @@ _FEWEST_PATIENTS = 4  # with later rows
 def find_visits(grid: Grid, patient: str | None = None) -> str | None:
     """Find the patient column, if most patients have some column filled on their first row alone.
 
-    Only `patient` is tried, if that is known.
+    `patient` is tried first, and then the columns at either end.
     """
     filled = grid.cells.filled
     if filled.all():
         return None
     best, n_best = None, 0
-    for name in [grid.find(patient)] if patient else grid.header[:SIDE]:
+    candidates = [grid.header[j] for j in ends(len(grid.header))]
+    if patient and patient in grid:
+        candidates.insert(0, grid.find(patient))
+    for name in candidates:
+        if filled[:, grid.position(name)].mean() < MOSTLY:
+            continue
         firsts = _first_rows(grid, name)
         later = np.flatnonzero(firsts != np.arange(len(firsts)))
         returning = np.unique(firsts[later])
@@ -28,8 +33,6 @@ def find_visits(grid: Grid, patient: str | None = None) -> str | None:
         stay_together = (firsts[later] == firsts[later - 1]).all()
         most_return = 2 * len(returning) >= len(firsts) - len(later)
         if len(returning) < _FEWEST_PATIENTS or not (stay_together or most_return):
-            continue
-        if not filled[:, grid.position(name)].all():
             continue
         is_constant = ~filled[later].any(axis=0) & (filled[returning].mean(axis=0) >= 1 / 2)
         if is_constant.sum() > n_best:
