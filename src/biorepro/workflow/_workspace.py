@@ -3,9 +3,16 @@
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
+
+import yaml
 
 from biorepro._errors import InputError
+
+
+def load_yaml(path: Path) -> Any:
+    """Read a YAML file as it stands, with the parser in C where PyYAML has one."""
+    return yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 
 
 @dataclass(frozen=True)

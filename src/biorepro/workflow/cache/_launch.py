@@ -17,7 +17,6 @@ from tqdm import tqdm
 from biorepro._files import write_whole
 from biorepro._workers import count_workers, follow_parent, submit_all
 from biorepro.workflow._workspace import Workspace
-from biorepro.workflow.cache._fingerprint import foreign_code
 from biorepro.workflow.cache._trials import Batch, TrialSet, trial_file
 from biorepro.workflow.cache._usage import note_use
 from biorepro.workflow.config._compose import explained, hydra_config
@@ -25,8 +24,6 @@ from biorepro.workflow.config._compose import explained, hydra_config
 Work = Callable[[], None]
 
 MAX_JOBS = 1000  # SLURM's default limit on an array is 1,001
-# Up to this many trials on this many values take less time than a worker needs to start.
-QUICK_TRIALS, QUICK_VALUES = 8, 20_000
 
 
 def compute(
@@ -45,8 +42,7 @@ def compute(
     if launcher:
         _run_launcher(workspace, work, launcher)
     else:
-        is_quick = n_jobs == -1 and _is_quick(batches, [trials for _, trials in studies])
-        _run_locally(work, 1 if is_quick else n_jobs)
+        _run_locally(work, n_jobs)
     for name, trials in studies:
         note_use(workspace, name, _cache_entries(trials))
 
@@ -82,17 +78,6 @@ def _cache_entries(trials: TrialSet) -> list[Path]:
     for key in trials.keys:
         entries += [trial_file(workspace, key), _time_file(workspace, key)]
     return entries
-
-
-def _is_quick(batches: list[Batch], studies: list[TrialSet]) -> bool:
-    """Tell whether workers would only cost time. A user's method keeps them: it may crash."""
-    estimators = [config for batch in batches for config in batch.estimators.values()]
-    return (
-        len(estimators) <= QUICK_TRIALS
-        and all(trials.prepared.dataset.X.size <= QUICK_VALUES for trials in studies)
-        and all(batch.plan.design.kind == "kfold" for batch in batches)
-        and not foreign_code(studies[0].workspace, estimators)
-    )
 
 
 def _run_locally(batches: Sequence[Work], n_jobs: int) -> None:

@@ -14,7 +14,7 @@ import yaml
 
 from biorepro._errors import InputError
 from biorepro._files import files_in, write_whole
-from biorepro.workflow._workspace import Workspace
+from biorepro.workflow._workspace import Workspace, load_yaml
 
 LIMIT_NAME, DEFAULT_LIMIT = "BIOREPRO_CACHE_GB", 2.0
 GRACE = 24 * 3600  # seconds for which a used entry stays: another command may still need it
@@ -97,7 +97,7 @@ def _study_of(stage: dict[str, Any]) -> str:
 def _objects(workspace: Workspace, stage: dict[str, Any]) -> Iterator[Path]:
     # A study's stages read only what its earlier stages wrote.
     read = stage.get("deps", []) if _study_of(stage) else []
-    for md5 in [item["md5"] for item in (*read, *stage.get("outs", [])) if "md5" in item]:
+    for md5 in [str(item["md5"]) for item in (*read, *stage.get("outs", [])) if "md5" in item]:
         yield (path := workspace.dvc_object(md5))
         if md5.endswith(".dir") and path.exists():
             yield from (workspace.dvc_object(item["md5"]) for item in json.loads(path.read_bytes()))
@@ -105,7 +105,7 @@ def _objects(workspace: Workspace, stage: dict[str, Any]) -> Iterator[Path]:
 
 def _read_yaml(path: Path) -> dict[str, Any]:
     try:
-        return dict(yaml.load(path.read_bytes(), getattr(yaml, "CBaseLoader", yaml.BaseLoader)))
+        return dict(load_yaml(path))
     except (OSError, yaml.YAMLError, TypeError, ValueError):  # DVC says what is wrong with it
         return {}
 

@@ -4,7 +4,8 @@ from biorepro._errors import InputError
 from biorepro.report import read_headline
 from biorepro.study import Fetch
 from biorepro.workflow._workspace import Workspace
-from biorepro.workflow.config._compose import read_yaml
+from biorepro.workflow.config._compose import read_params
+from biorepro.workflow.config._table import Catalogue
 from biorepro.workflow.pipeline._configure import StudyInputs, compose_inputs, data_name
 from biorepro.workflow.pipeline._finish import print_table
 from biorepro.workflow.pipeline._summary import Summary
@@ -15,17 +16,16 @@ def list_studies() -> None:
     """Print a line for each study that is in a pipeline, has a report, or is the user's own."""
     workspace = Workspace.find()
     repair_paths(workspace)
-    pipelines = {
-        name: workspace.at(folder)
-        for folder in reversed(workspace.pipelines)
-        for name in read_yaml(folder / "params.yaml").get("studies") or []
-    }
+    catalogue = Catalogue(workspace)
+    choices = {folder: read_params(workspace.at(folder)) for folder in workspace.pipelines}
+    pipelines = {name: folder for folder in reversed(choices) for name in choices[folder].studies}
     rows, errors, unused = [["study", "data", "state", "headline"]], [], []
     for name in sorted({*workspace.options("study"), *pipelines}):
-        pipeline = pipelines.get(name, workspace)
+        folder = pipelines.get(name, workspace.root)
+        pipeline = workspace.at(folder)
         headline = read_headline(workspace.report(name))
         try:
-            inputs = compose_inputs(pipeline, name)
+            inputs = compose_inputs(pipeline, catalogue, choices[folder], name)
         except InputError as error:
             rows.append([name, "-", "faulty", headline or "-"])
             errors.append(str(error))

@@ -12,7 +12,7 @@ from typing import Any
 from biorepro._digests import code_digest, digest, versions
 from biorepro._errors import InputError
 from biorepro._files import write_whole
-from biorepro.study import Fetch, Job, Order, StudyConfig, expand, final_order
+from biorepro.study import Choice, Fetch, Job, Order, StudyConfig, expand, final_order
 from biorepro.workflow._workspace import Workspace
 from biorepro.workflow.cache._fingerprint import estimator_inputs
 from biorepro.workflow.cache._prepare import fetch_inputs, read_inputs
@@ -47,7 +47,8 @@ class StudyInputs:
 def configure() -> None:
     """Write the inputs of each stage. Under DVC, a faulty study holds no other up."""
     workspace = Workspace.find()
-    names = read_params(workspace).studies
+    catalogue, choice = Catalogue(workspace), read_params(workspace)
+    names = choice.studies
     for name in names:  # now, because DVC may clear a stage's outputs before the stage can look
         check_outputs(workspace, name)
         check_data_place(workspace, name, data_paths(workspace, name))
@@ -59,7 +60,7 @@ def configure() -> None:
     for name in names:
         note_use(workspace, name, locked.get(name, []))  # before the lock file forgets them
         try:
-            sound.append(inputs := compose_inputs(workspace, name))
+            sound.append(inputs := compose_inputs(workspace, catalogue, choice, name))
             stages, whole = inputs.stages, inputs.digest
         except InputError as error:
             if not run_by_dvc():
@@ -76,9 +77,10 @@ def configure() -> None:
         check_keys_are_used([inputs.job for inputs in sound], orders)
 
 
-def compose_inputs(workspace: Workspace, name: str) -> StudyInputs:
-    """Compose a study as the pipeline in use would run it."""
-    catalogue, choice = Catalogue(workspace), read_params(workspace)
+def compose_inputs(
+    workspace: Workspace, catalogue: Catalogue, choice: Choice, name: str
+) -> StudyInputs:
+    """Compose a study as a pipeline with some parameters would run it."""
     study = compose_study(workspace, name)
     job = Job(study, choice)
     orders = expand(catalogue, job)

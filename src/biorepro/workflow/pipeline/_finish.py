@@ -2,12 +2,10 @@
 
 from pathlib import Path
 
-import yaml
-
 from biorepro._errors import InputError, some
 from biorepro._files import shown
 from biorepro.report import write_index
-from biorepro.workflow._workspace import Workspace
+from biorepro.workflow._workspace import Workspace, load_yaml
 from biorepro.workflow.cache._usage import prune
 from biorepro.workflow.pipeline._summary import Summary
 from biorepro.workflow.tracking._tracking import track
@@ -18,7 +16,7 @@ def finish() -> None:
     """Log this pipeline's results, print a line for each study, and fail if any part did."""
     workspace = Workspace.find()
     summaries = {}
-    for name in yaml.safe_load(workspace.params.read_bytes())["studies"] or []:
+    for name in load_yaml(workspace.params)["studies"] or []:
         if not (summary := Summary.read(workspace, name)):
             raise InputError(f'Study "{name}" has no results yet. Run `dvc repro`.')
         summaries[name] = summary

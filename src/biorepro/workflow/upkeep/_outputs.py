@@ -11,7 +11,7 @@ import yaml
 from biorepro._errors import InputError, some
 from biorepro._files import RECEIPT, adopt, files_in, own_files, shown
 from biorepro.report import REPORT_FILES
-from biorepro.workflow._workspace import Workspace
+from biorepro.workflow._workspace import Workspace, load_yaml
 
 FAILURE = "stage.error"  # in place of a stage's results, when it failed
 RUN_FILE, RUN_GITIGNORE = "run.yaml", "# Reports can name samples.\n*\n"  # what `run` adds
@@ -91,7 +91,7 @@ def studies_run_into(folder: Path) -> set[str]:
     try:
         if (folder / ".gitignore").read_text(encoding="utf-8") != RUN_GITIGNORE:
             return set()
-        return {job["study"] for job in yaml.safe_load((folder / RUN_FILE).read_bytes())}
+        return {job["study"] for job in load_yaml(folder / RUN_FILE)}
     except (OSError, ValueError, yaml.YAMLError, TypeError, KeyError):
         return set()
 

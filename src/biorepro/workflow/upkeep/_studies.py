@@ -8,7 +8,7 @@ import yaml
 
 from biorepro._errors import InputError, some
 from biorepro._files import files_in, shown, write_whole
-from biorepro.workflow._workspace import Workspace
+from biorepro.workflow._workspace import Workspace, load_yaml
 from biorepro.workflow.upkeep._git import keep_out_of_git
 from biorepro.workflow.upkeep._outputs import check_data_place, output_folders, own_outputs
 
@@ -64,7 +64,7 @@ def unlist_study(workspace: Workspace, name: str) -> None:
 def data_paths(workspace: Workspace, name: str) -> list[Path]:
     """List the user's files and folders that a study file names, however faulty the rest is."""
     try:
-        study = yaml.safe_load(workspace.option_file("study", name).read_bytes())
+        study = load_yaml(workspace.option_file("study", name))
         block = {} if study.get("fetch") else study["data"]
         places = [workspace.root / str(block[key]) for key in PATH_KEYS if block.get(key)]
         sheets = [block.get(key) for key in SHEET_KEYS] + list(block.get("label_sheets") or [])

@@ -4,10 +4,9 @@ import json
 import re
 from pathlib import Path
 
-import yaml
-
 from biorepro._files import is_own, text_hash, write_own, write_whole
 from biorepro.study import TEMPLATE
+from biorepro.workflow._workspace import load_yaml
 
 FOLLOWING = ("conf/**/*.yaml", "dvc.yaml", ".dvcignore")  # kept up to date
 STARTING = ("params.yaml", ".dvc/config", ".dvc/.gitignore")  # copied once
@@ -52,7 +51,7 @@ def _template() -> dict[str, bytes]:
     # A checkout may also hold its owner's studies, which have no `fetch` block.
     for name in list(files):
         study = re.fullmatch(r"conf/study/([^/]+)\.yaml", name)
-        if study and "fetch" not in (yaml.safe_load(files[name]) or {}):
+        if study and "fetch" not in (load_yaml(TEMPLATE / name) or {}):
             del files[name]
             files["params.yaml"] = files["params.yaml"].replace(f"  - {study[1]}\n".encode(), b"")
     return files
