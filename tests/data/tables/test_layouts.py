@@ -261,6 +261,21 @@ def test_numbers_may_be_a_header(add, names):
     assert add(table, label="dx")[1].X.shape == (16, 10)
 
 
+def test_an_empty_column_keeps_its_place_without_a_header(add, tmp_path):
+    source, data = add(cohort(p=3).iloc[:, 1:].to_csv(header=False, index=False), label="column 1")
+    (tmp_path / "new.csv").write_text("1,9.5,,8.5\n")
+    new = source.read_new(tmp_path / "new.csv", data.layout)
+    np.testing.assert_array_equal(new.X, [[9.5, np.nan, 8.5]])
+
+
+def test_a_worksheet_may_be_named_like_a_file(add, tmp_path):
+    cohort().to_excel(tmp_path / "t.xlsx", sheet_name="export.csv", index=False)
+    source, data = add(None, "t.xlsx", "dx")
+    np.testing.assert_array_equal(source.read(tmp_path).X, data.X)
+    with pytest.raises(InputError, match="--sheet"):
+        add(cohort(), label="dx", sheet="samples")
+
+
 def test_a_headerless_table_of_another_width_is_refused(add, tmp_path):
     source, data = add(cohort(), label="dx")
     cohort().to_csv(tmp_path / "new.csv", header=False, index=False)

@@ -19,6 +19,7 @@ from biorepro.data.tables._numbers import (
     UNCLEAR,
     is_above_range,
     is_below_range,
+    is_number,
     read_duration,
     read_number,
     read_titre,
@@ -29,9 +30,14 @@ SENTINELS = (-999, -9999)  # codes for a gap, where no other value comes near
 TICKS = frozenset({"x", "×", "✓", "✔", "√", "☑", "☒", "+", "1", "y", "yes", "true", "checked"})
 _UNTICKED = frozenset({"", "0", "n", "no", "false", "unchecked", "☐"})
 _DURATION_NAME = re.compile(r"\b(?:duration|dur[eé]e|length|elapsed|time (?:to|in|since))\b|dauer")
+_TISSUE_TYPE = re.compile(r"\d\d:\d\d(?::0[1-9])?")  # such as 24:02 or 02:01:01
 _DAWN = 6 * 60  # in minutes. Samples are rarely taken earlier, so such times are durations.
 _DAY = 24 * 60
 _THOUSANDS_FROM = 100  # among smaller values, "1,234" is as likely a slip for 1.234
+_FORM_READINGS = {
+    "titre": "a titre is taken as its dilution, as 40 for 1:40",
+    "duration": "a duration is taken in minutes, as 90 for 1:30",
+}
 
 
 class Spelling(NamedTuple):
@@ -165,20 +171,19 @@ def find_form(name: str, grid: Grid, gaps: frozenset[str]) -> str:
             return "tick"
     pairs = [text for text in texts if ":" in text or "/" in text]
     pairs = [text for text in pairs if level_key(text) not in gaps and text not in DASHES]
-    if not pairs:
+    # Among plain numbers, "1/2" is a slip, and "01:40:00" a titre that a spreadsheet has mangled.
+    if not pairs or any(numbers) or any(is_number(text) and read_number(text) for text in texts):
         return "number"
+    minutes = np.array([read_duration(text) for text in pairs])
+    may_be_durations = np.isfinite(minutes).all()
+    if may_be_durations and _DURATION_NAME.search(words(name)):
+        return "duration"
     if all(read_titre(text) < np.inf for text in pairs):
         return "titre"
-    minutes = np.array([read_duration(text) for text in pairs])
-    if np.isinf(minutes).any():
+    if not may_be_durations or (np.median(minutes) >= _DAWN and minutes.max() < _DAY):
         return "number"
-    # With two parts it may also be a tissue type, such as 24:02.
-    has_seconds = all(text.count(":") == 2 for text in pairs)
-    is_padded = all(text.index(":") == 2 for text in pairs)
-    is_no_time_of_day = np.median(minutes) < _DAWN or minutes.max() >= _DAY
-    if _DURATION_NAME.search(words(name)) or (is_no_time_of_day and (has_seconds or not is_padded)):
-        return "duration"
-    return "number"
+    may_be_tissue_types = all(map(_TISSUE_TYPE.fullmatch, pairs))
+    return "number" if may_be_tissue_types else "duration"
 
 
 def read_column(name: str, grid: Grid, spelling: Spelling) -> Column:
@@ -233,12 +238,6 @@ def read_column(name: str, grid: Grid, spelling: Spelling) -> Column:
     notes = [_note_cells(len(found), name, why) for why, found in readings.items() if len(found)]
     unclear = [] if is_clear else grouped.tolist()
     return Column(name, grid, spelling.gaps, values, spelling.form, bounds, unclear, notes)
-
-
-_FORM_READINGS = {
-    "titre": "a titre is taken as its dilution, as 40 for 1:40",
-    "duration": "a duration is taken in minutes, as 90 for 1:30",
-}
 
 
 def _read_cell(cell: str, spelling: Spelling) -> float:

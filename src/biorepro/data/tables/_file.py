@@ -75,7 +75,9 @@ class TableFile(Source):
     @classmethod
     def locate(cls, table: Table, hints: Hints, base: Path) -> tuple[Self, list[Part], Labels]:
         """Decide how a file or a DataFrame is laid out, and read its rows and labels."""
-        sheet = _as_sheet(hints.sheet, Path())
+        sheet = _as_sheet(hints.sheet, table, Path())
+        if isinstance(sheet, str) and not _is_workbook(table):
+            raise InputError(f'--sheet is "{sheet}", which is no table, and there is no workbook.')
         source = cls(
             path=record_path(table, base) if isinstance(table, Path) else "",
             label=hints.label or "",
@@ -99,7 +101,7 @@ class TableFile(Source):
     def files(self, base: Path) -> list[Path]:
         """List the table, and its test table, sample sheet and catalog of value labels."""
         tables = [base / path for path in (self.path, self.test_path) if path]
-        others = [_as_sheet(self.sheet, base), *map(catalog_of, tables)]
+        others = [self._stored_sheet(base), *map(catalog_of, tables)]
         return sorted({*tables, *(path for path in others if isinstance(path, Path))})
 
     def read_new(
@@ -124,7 +126,7 @@ class TableFile(Source):
 
     def _read_parts(self, base: Path) -> tuple[list[Part], Labels]:
         """Read the table and the test table, less the rows of excluded classes."""
-        grid = self._read_grid(base / self.path, _as_sheet(self.sheet, base))
+        grid = self._read_grid(base / self.path, self._stored_sheet(base))
         return self._label([self._arrange(grid), *self._read_test_table(base)])
 
     def _read_cohort(self, table: Table, layout: Layout, hints: Hints) -> tuple[Part, Labels]:
@@ -148,6 +150,9 @@ class TableFile(Source):
         if not len(labels.kept):
             raise InputError(f"{grid.where} has excluded classes only.")
         return Part(grid.take(labels.kept), labels.y), labels
+
+    def _stored_sheet(self, base: Path) -> str | Path | None:
+        return _as_sheet(self.sheet, Path(self.path), base)
 
     def _read_grid(self, table: Table, sheet: str | Path | None, prefer: str | None = None) -> Grid:
         if self.decimal not in (None, ".", ","):
@@ -176,12 +181,12 @@ class TableFile(Source):
     def _read_test_table(self, base: Path) -> list[Grid]:
         if not self.test_path:
             return []
-        sheet = _as_sheet(self.sheet, base)
+        sheet = self._stored_sheet(base)
         shared = sheet if isinstance(sheet, Path) else None
         return [self._arrange(self._read_grid(base / self.test_path, shared, self.sheet))]
 
     def _read_new_grid(self, table: Table, layout: Layout, sheet: str | None) -> Grid:
-        chosen = _as_sheet(sheet, Path())
+        chosen = _as_sheet(sheet, table, Path())
         grid = read_for_model(
             table, layout, self.label, sheet=chosen, prefer=self.sheet, long=self.long
         )
@@ -256,7 +261,7 @@ class TableFile(Source):
             close = difflib.get_close_matches(absent[0], sorted(spare), n=1)
             advice = suggest(absent[0], close) if close else "Add it, with blank cells if need be."
             raise InputError(f"{grid.where} has no column {listed}, which the model uses. {advice}")
-        if "forms" not in layout.recipe and self.path.lower().endswith(WORKBOOKS):
+        if "forms" not in layout.recipe and _is_workbook(Path(self.path)):
             grid = percentages_as_fractions(grid)  # as this model learned them
         return Columns(
             grid, layout.features, missing=self.missing, decimal=self.decimal, trained=layout
@@ -276,9 +281,15 @@ class TableFile(Source):
         return replace(samples, notes=samples.notes + note_zeros(samples.X, layout))
 
 
-def _as_sheet(sheet: str | None, base: Path) -> str | Path | None:
-    """Tell the file of a sample sheet from the name of a workbook's sheet."""
-    return base / sheet if sheet and is_table(sheet) else sheet
+def _as_sheet(sheet: str | None, table: Table, base: Path) -> str | Path | None:
+    """Tell the file of a sample sheet from a workbook's sheet, which may be named like a file."""
+    if not sheet or not is_table(sheet):
+        return sheet
+    return base / sheet if (base / sheet).exists() or not _is_workbook(table) else sheet
+
+
+def _is_workbook(table: Table) -> bool:
+    return isinstance(table, Path) and table.suffix.lower() in WORKBOOKS
 
 
 def _holds_classes(cells: Sequence[str], pattern: str) -> bool:

@@ -24,7 +24,7 @@ def read_grid(
 ) -> Grid:
     """Read a table that has a row for each sample, as a sample sheet has. See `read_page`."""
     page = read_page(table, sheet=sheet, wanted=wanted, prefer=prefer)
-    return build_grid(page, set(map(fold, wanted)))
+    return build_grid(page, _keys(wanted))
 
 
 def read_labeled(
@@ -48,7 +48,7 @@ def read_labeled(
     pattern : str, optional
         What finds the class within a sample's name.
     """
-    keys = set(map(fold, labels))
+    keys = _keys(labels)
     if isinstance(sheet, Path):
         return _read_with_sheet(table, sheet, labels)
     page = read_page(table, sheet=sheet, wanted=labels, prefer=prefer)
@@ -71,10 +71,9 @@ def read_for_model(
         grid = _read_with_sheet(table, sheet, [label], wanted)
     else:
         page = read_page(table, sheet=sheet, wanted=wanted, prefer=prefer)
-        turned = (
-            None if _has_column_of_values(page, long) else turn_by_features(page, _keys(wanted))
-        )
-        grid = build_grid(turned or page, _keys(wanted))
+        if not _has_column_of_values(page, long):
+            page = turn_by_features(page, _keys(wanted)) or page
+        grid = build_grid(page, _keys(wanted))
     return _name_by_position(grid, layout, label)
 
 
@@ -96,10 +95,10 @@ def _read_with_sheet(
     is_same_file = isinstance(table, Path) and table.resolve() == path.resolve()
     if is_same_file and path.suffix.lower() not in WORKBOOKS:
         raise InputError(f"{path.name} cannot be its own sample sheet. Leave out --sheet.")
-    if is_same_file:
-        sheet = replace(sheet, notes=[n for n in sheet.notes if "was read" not in n.reason])
     names = [cell for column in sheet.header[:TOP] for cell in sheet.column(column) if cell]
     page = read_page(table, wanted=names, skip=sheet.sheet if is_same_file else None)
+    if is_same_file:  # once more, so that its notes do not call the data's sheet unread
+        sheet = build_grid(read_page(path, sheet=sheet.sheet, skip=page.sheet), _keys(labels))
     label = next((name for name in labels if name in sheet), "")
     return join_sheet(page, sheet, _keys(wanted), label)
 

@@ -37,7 +37,9 @@ def build_grid(page: Page, keys: set[str]) -> Grid:
             f"{page.where} has no data. A table needs a header and a row for each sample."
         )
     cells = page.cells[as_slice(body)]
-    used = np.flatnonzero(cells.filled.any(axis=0) | np.array(list(map(bool, names))))
+    # Without a header, a column is known by its place, so an empty one must keep it.
+    is_named = np.array([bool(name) or not has_header for name in names])
+    used = np.flatnonzero(cells.filled.any(axis=0) | is_named)
     header, renamed = name_columns([names[j] for j in used])
     return Grid(
         where=page.where,

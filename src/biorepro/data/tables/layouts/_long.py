@@ -77,7 +77,8 @@ def _values_if_long(table: Structure, analyte: str, label: str) -> list[str]:
         return []
 
     values = table.find_values(analyte, samples)
-    is_each_once, is_named = n_pairs >= MOSTLY * n, label not in naming
+    is_each_once = n_pairs >= MOSTLY * n
+    is_named = label not in naming or len(naming) == 1  # not just by a class and a replicate
     if len(values) == 1 and is_each_once and is_named:
         return values
     enough = _MANY_ANALYTES if len(values) <= _FEW_VALUES else _OMICS
