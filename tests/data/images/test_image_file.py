@@ -1,8 +1,11 @@
+import contextlib
 import struct
 
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 
 from biorepro import InputError
@@ -84,3 +87,42 @@ def test_a_file_of_too_many_bytes_is_refused(tmp_path, monkeypatch):
 def test_a_missing_file_is_not_called_damaged(tmp_path):
     with pytest.raises(InputError, match="cannot be opened"):
         read_image(tmp_path / "a.png")
+
+
+def test_a_hot_pixel_does_not_darken_a_12_bit_image(tmp_path):
+    pixels = (BGR / 255 * 4095).round().astype(np.uint16)
+    pixels[0, 0] = 65535
+    (tmp_path / "a.tif").write_bytes(encode(".tif", pixels))
+    np.testing.assert_array_equal(read_image(tmp_path / "a.tif").pixels[1:], RGB[1:])
+
+
+@pytest.mark.parametrize("white", [1, 255, 4095])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_floating_point_tiff_is_read(tmp_path, white, dtype):
+    pixels = (BGR / 255 * white).astype(dtype)
+    pixels[0, :3] = np.array([[np.nan], [np.inf], [-1]])
+    plain = [cv2.IMWRITE_TIFF_COMPRESSION, cv2.IMWRITE_TIFF_COMPRESSION_NONE]
+    (tmp_path / "a.tif").write_bytes(cv2.imencode(".tif", pixels, plain)[1].tobytes())
+    np.testing.assert_array_equal(read_image(tmp_path / "a.tif").pixels[1:], RGB[1:])
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif"])
+def test_the_camera_is_read(tmp_path, suffix):
+    tags = Image.Exif()
+    tags.update({271: "Acme", 272: "C1"})
+    Image.fromarray(RGB).save(tmp_path / f"a{suffix}", exif=tags)
+    assert read_image(tmp_path / f"a{suffix}").camera == "Acme C1"
+
+
+@given(
+    st.sampled_from([".jpg", ".png", ".bmp", ".tif"]),
+    st.dictionaries(st.integers(-150, 60), st.integers(0, 255), max_size=4),
+)
+def test_a_file_with_wrong_bytes_gives_pixels_or_a_refusal(tmp_path_factory, suffix, changes):
+    data = bytearray(encode(suffix, BGR))
+    for position, value in changes.items():
+        data[position] = value
+    path = tmp_path_factory.getbasetemp() / "changed.png"
+    path.write_bytes(data)
+    with contextlib.suppress(InputError):
+        assert read_image(path).pixels.shape[2] == 3

@@ -1,6 +1,8 @@
 import io
 import shutil
+from collections import Counter
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -9,7 +11,8 @@ from biorepro import InputError
 from biorepro.data import Hints, ImageSource, Layout
 from biorepro.data.bundled._simulate_cells import CELL_TYPES, draw_smear
 from biorepro.data.images import _photographs as _images
-from biorepro.data.images._pictures import CAPTION, TILE
+from biorepro.data.images._pictures import CAPTION, CELL_COLOUR, TILE, mark_up
+from biorepro.data.images._source import BOX
 from biorepro.features import CELL_FEATURES, measure_cell
 
 FOLDERS = {"éosinophile": "eosinophil", "lympho": "lymphocyte", "unlabeled": "monocyte"}
@@ -85,3 +88,81 @@ def test_the_contact_sheet_shows_no_test_image(cells):
     with_test = ImageSource(path="cells", test="held").read(cells.parent)
     assert sum(with_test.test) == 3
     assert with_test.contact_sheet == plain.contact_sheet
+
+
+@pytest.fixture
+def study(cells):
+    source = ImageSource(path="cells")
+    return source, source.read(cells.parent)
+
+
+@pytest.fixture
+def fields(tmp_path):
+    """An image of two cells side by side, and one of none."""
+    rng, folder = np.random.default_rng(1), tmp_path / "fields"
+    folder.mkdir()
+    left, right = (draw_smear(CELL_TYPES["lymphocyte"], np.random.default_rng(1)) for _ in "lr")
+    Image.fromarray(np.hstack([left, right])).save(folder / "both.png")
+    Image.fromarray(draw_smear(None, rng)).save(folder / "none.png")
+    return folder
+
+
+def test_a_second_cell_is_a_warning(study, fields):
+    source, data = study
+    assert "more than one white cell" in source.read_new(fields, data.layout).doubts[0]
+
+
+def test_every_cell_can_have_a_row_and_a_box(study, fields):
+    source, data = study
+    new = source.read_new(fields, data.layout, all_cells=True)
+    assert new.names == ["both.png#1", "both.png#2", "none.png"]
+    assert new.metadata["file"] == ["both.png", "both.png", "none.png"]
+    assert (list(new.unreadable), new.doubts) == ([2], {})
+    boxes = [tuple(int(new.metadata[key][row]) for key in BOX) for row in (0, 1)]
+    assert abs(boxes[0][0] - boxes[1][0]) == pytest.approx(160, abs=2)
+    marked = Image.open(io.BytesIO(mark_up(fields / "both.png", boxes, ["lympho", "é"])))
+    x, y, _, height = boxes[0]
+    assert marked.getpixel((x, y + height // 2)) == pytest.approx(CELL_COLOUR, abs=70)
+
+
+def test_a_crop_without_red_cells_takes_the_studys_scale_and_says_so(study, tmp_path):
+    source, data = study
+    image = np.full((50, 50, 3), 230, np.uint8)
+    cv2.circle(image, (25, 25), 12, (90, 50, 170), cv2.FILLED)
+    Image.fromarray(image).save(tmp_path / "tight.png")
+    new = source.read_new(tmp_path / "tight.png", data.layout)
+    assert "no red cell gives the scale" in new.doubts[0]
+    size = new.X[0, CELL_FEATURES.index("nucleus_size")] * data.layout.recipe["ruler"]
+    assert size == pytest.approx(np.pi**0.5 * 12, rel=0.1)
+    layout, X = source.read_laboratory(tmp_path / "tight.png", data.layout)
+    assert len(X) == 1 and not source.read_new(tmp_path / "tight.png", layout).doubts
+
+
+def test_a_model_of_format_1_gets_sizes_relative_to_the_frame(study, cells):
+    source, data = study
+    layout = Layout(features=data.layout.features)
+    assert (
+        source.read_new(cells / "lympho/a.png", layout).X[0, CELL_FEATURES.index("cell_size")] < 0.4
+    )
+    with pytest.raises(InputError, match="leave out --all-cells"):
+        source.read_new(cells, layout, all_cells=True)
+    with pytest.raises(InputError, match="scale of cell sizes is damaged"):
+        source.read_new(cells, Layout(features=layout.features, recipe={"ruler": 0}))
+
+
+def test_pictures_mark_a_poor_outline(study, cells):
+    names = ["lympho/a.png", "lympho/ab_empty.png", "lympho/broken.jpg", "gone.png"]
+    pictures = study[0].pictures(cells.parent, names)
+    assert {name: p.poor for name, p in pictures.items()} == {names[0]: False, names[1]: True}
+    assert Image.open(io.BytesIO(pictures[names[0]].jpeg)).format == "JPEG"
+
+
+def test_sizes_and_cameras_are_batches_where_they_differ(study, cells):
+    assert study[1].batches == {}
+    tags = Image.Exif()
+    tags[272] = "C1"
+    for path in (cells / "éosinophile").iterdir():
+        Image.open(path).resize((320, 240)).save(path, exif=tags)
+    data = ImageSource(path="cells").read(cells.parent)
+    assert Counter(data.batches["camera"]) == {"C1": 3, "not recorded": 6}
+    assert Counter(data.batches["image size"]) == {"320 x 240": 3, "160 x 120": 6}

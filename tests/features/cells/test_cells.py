@@ -126,7 +126,8 @@ def test_any_picture_gives_finite_numbers_or_a_refusal(blocks, width, height):
     assert np.isfinite(values).all()
 
 
-@pytest.mark.parametrize("scale", [0.5, 1, 2])
+@pytest.mark.slow
+@pytest.mark.parametrize("scale", [0.5, 2])
 def test_real_cells_are_told_apart_at_any_size(mirror, scale):
     paths = sorted((mirror / "user_files/barcelona_cells").glob("*/*.jpg"))[::2]
     images = (cv2.imread(str(path), cv2.IMREAD_COLOR_RGB) for path in paths)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-MIN_ROWS = 5  # the centre of a smaller class would say too much of its samples
+MIN_ROWS = 5  # that differ: the centre of a smaller class would say too much of its samples
 FEW_ROWS = 3  # a class of this size counts half, so that one cell cannot set a mean
 OWN_SHAPE_ROWS = 30  # a class of this size has half its shape from itself, and half from all
 # A stain or an outline can be odd in any class, so part of the distance from all cells is forgiven.

@@ -117,12 +117,14 @@ class Envelope:
 
         def classes_in(rows: np.ndarray) -> list[np.ndarray]:
             members = (rows[y[rows] == label] for label in range(len(dataset.classes)))
-            return [rows for rows in members if len(rows) >= MIN_ROWS]
+            return [
+                own for own in members if len(np.unique(dataset.X[own].sum(axis=1))) >= MIN_ROWS
+            ]
 
         if not any(classes_in(kept) for kept, _ in folds):
             return self
         labels = np.arange(len(dataset.classes))
-        moments = balanced_moments(np.nan_to_num(dataset.X[rows]), y[rows, None] == labels)
+        moments = balanced_moments(dataset.X[rows], y[rows, None] == labels)
         X = squash(dataset.X, moments)
         held_out = [
             strangeness(X[held], *fit_clouds(X, classes))
