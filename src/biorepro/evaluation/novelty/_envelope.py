@@ -52,7 +52,7 @@ class Envelope:
     moments: np.ndarray | None = None
     centres: np.ndarray | None = None
     whiteners: np.ndarray | None = None
-    max_distance: float | None = None
+    max_strangeness: float | None = None
 
     @classmethod
     def fit(cls, dataset: Dataset, units: np.ndarray) -> Self:
@@ -64,8 +64,8 @@ class Envelope:
         names, unit = np.unique(units[rows], return_inverse=True)
         folds = [(rows[unit % N_FOLDS != k], rows[unit % N_FOLDS == k]) for k in range(N_FOLDS)]
         folds = [(kept, held) for kept, held in folds if len(kept) and len(held)] or [(rows, rows)]
-        width = round(MIN_UNITS * len(rows) / max(len(names), MIN_UNITS))
-        width = max(width, MIN_UNITS)
+        rows_per_unit = max(len(rows) / max(len(names), MIN_UNITS), 1)
+        width = round(MIN_UNITS * rows_per_unit)
         nominal = [name in layout.levels for name in layout.features]
 
         strays = []
@@ -75,12 +75,13 @@ class Envelope:
         _, excess, share, gaps = np.transpose(strays)
         bounds = np.where(nominal, np.nan, column_bounds(X, rows, width))
         classes = [rows[dataset.y[rows] == label] for label in np.unique(dataset.y[rows])]
+        classes = [own for own in classes if len(np.unique(units[own])) >= MIN_UNITS]
         envelope = cls(
             bounds=bounds,
             max_excess=max(MIN_EXCESS, float(np.quantile(excess, 0.99))),
             max_share=float(np.quantile(share, 0.98)) + MIN_SHARE,
             max_gaps=max(MAX_GAPS, float(np.quantile(gaps, 0.99))),
-            levels=usual_levels(X, classes, width),
+            levels=usual_levels(X, classes or [rows], width),
         )
         return envelope._with_clouds(dataset, rows, folds) if dataset.kind == "images" else envelope
 
@@ -97,14 +98,14 @@ class Envelope:
 
     def unknown(self, X: np.ndarray) -> np.ndarray:
         """Mark the cells that are unlike every class. Other kinds of sample are never marked."""
-        if self.max_distance is None:
+        if self.max_strangeness is None:
             return np.zeros(len(X), bool)
-        return self._strangeness(X) > self.max_distance
+        return self._strangeness(X) > self.max_strangeness
 
     def widened(self, X: np.ndarray) -> Self:
         """Take in another laboratory's adapted cells, so that only the odd ones are unknown."""
         limit = float(np.quantile(self._strangeness(X), 1 - FALSE_UNKNOWNS))
-        return replace(self, max_distance=max(limit, self.max_distance or limit))
+        return replace(self, max_strangeness=max(limit, self.max_strangeness or limit))
 
     def _strangeness(self, X: np.ndarray) -> np.ndarray:
         assert self.moments is not None and self.centres is not None and self.whiteners is not None
@@ -113,13 +114,11 @@ class Envelope:
     def _with_clouds(
         self, dataset: Dataset, rows: np.ndarray, folds: list[tuple[np.ndarray, np.ndarray]]
     ) -> Self:
-        y = dataset.y
+        y, sums = dataset.y, dataset.X.sum(axis=1)  # copies of a row have one sum
 
         def classes_in(rows: np.ndarray) -> list[np.ndarray]:
             members = (rows[y[rows] == label] for label in range(len(dataset.classes)))
-            return [
-                own for own in members if len(np.unique(dataset.X[own].sum(axis=1))) >= MIN_ROWS
-            ]
+            return [own for own in members if len(np.unique(sums[own])) >= MIN_ROWS]
 
         if not any(classes_in(kept) for kept, _ in folds):
             return self
@@ -134,7 +133,7 @@ class Envelope:
         centres, whiteners = fit_clouds(X, classes_in(rows))
         limit = float(np.quantile(np.concatenate(held_out), 1 - FALSE_UNKNOWNS))
         return replace(
-            self, moments=moments, centres=centres, whiteners=whiteners, max_distance=limit
+            self, moments=moments, centres=centres, whiteners=whiteners, max_strangeness=limit
         )
 
     def _row_doubts(self, X: np.ndarray, layout: Layout) -> dict[int, str]:
