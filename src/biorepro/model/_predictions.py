@@ -10,6 +10,7 @@ import numpy as np
 
 from biorepro._errors import InputError, some
 from biorepro.data import Samples, as_input
+from biorepro.evaluation import Envelope
 from biorepro.model._adapt import adaptation
 from biorepro.model._explain import deciding_gaps, reasons
 from biorepro.model._model import Model
@@ -52,13 +53,18 @@ def predict(
     rows = _readable(samples, data)
     X = model.features(samples.X[rows])
     notes = list(map(str, samples.notes))
+    envelope = model.envelope
     if adapt is not None:
-        X = adaptation(model.envelope, local, lambda cells: model.classifier.answer(cells)[1])(X)
-        notes.append(f"Adapted to the {len(local):,} cells of {adapt}.")
+        adapted = adaptation(envelope, local, lambda cells: model.classifier.answer(cells)[1])
+        X, envelope = adapted(X), envelope.widened(adapted(local))
+        notes.append(
+            f"Adapted to the {len(local):,} cells of {adapt}. Only labeled cells from there can "
+            "show how well that worked."
+        )
 
     labels, proba = model.classifier.answer(X)
-    warnings = _warnings(model, samples, rows, X, labels)
-    answers = Answers(rows, labels, proba, model.envelope.unknown(X), warnings)
+    warnings = _warnings(model, envelope, samples, rows, X, labels)
+    answers = Answers(rows, labels, proba, envelope.unknown(X), warnings)
     table = _sample_rows(model, samples, answers, X, explain)
     if all_cells:
         for row, cell in enumerate(table):
@@ -66,7 +72,7 @@ def predict(
             box = {key: samples.metadata[key][row] for key in BOX}
             cell |= {key: int(text) if text else None for key, text in box.items()}
     notes += _summary(model, samples, answers)
-    if shift := model.envelope.shift(X, model.classifier.layout):
+    if shift := envelope.shift(X, model.classifier.layout):
         notes.append(f"These samples differ from the training data as a whole: {shift}.")
     if not by_patient:
         return Predictions(table, notes, table)
@@ -92,13 +98,18 @@ def _readable(samples: Samples, data: Any) -> np.ndarray:
 
 
 def _warnings(
-    model: Model, samples: Samples, rows: np.ndarray, X: np.ndarray, labels: np.ndarray
+    model: Model,
+    envelope: Envelope,
+    samples: Samples,
+    rows: np.ndarray,
+    X: np.ndarray,
+    labels: np.ndarray,
 ) -> dict[int, str]:
     """Gather all that speaks against each sample's answer, or why it has none."""
     found = defaultdict(list, {row: [text] for row, text in samples.doubts.items()})
     for doubts in (
         model.step.doubts(samples.X[rows]) if model.step else {},
-        model.envelope.doubts(X, model.classifier.layout),
+        envelope.doubts(X, model.classifier.layout),
         deciding_gaps(model.classifier, X, labels),
     ):
         for position, text in doubts.items():

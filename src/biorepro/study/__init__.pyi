@@ -21,6 +21,7 @@ from ._new import new_study as new_study
 from ._options import Options as Options
 from ._result import MODEL_FILE as MODEL_FILE
 from ._result import Result as Result
+from ._result import panel_formula as panel_formula
 from ._result import summarise as summarise
 from ._result import with_scores as with_scores
 from ._suggest import suggest_samples as suggest_samples

@@ -83,11 +83,13 @@ def summarise(
     build: Build,
     base: Path,
     model: Model | None = None,
+    formula: str | None = None,
 ) -> Result:
     """Score and audit a study's finished settings. `base` is where its data's paths start."""
     evaluation = evaluate(study.about, dataset, finished)
     panels = [o for o in orders if o.setting.method == "panel" and o.setting.name not in failures]
-    formula = _formula(dataset, panels[0], build) if panels else ""
+    if formula is None:
+        formula = panel_formula(dataset, panels[0], build) if panels else ""
     source = source_of(study.data)
     provenance = replace(
         describe(study, dataset, seed=orders[0].setting.seed),
@@ -127,7 +129,8 @@ def _answers(block: dict[str, Any]) -> list[str]:
     return ["--independent", *answers] if block.get("independent") else answers
 
 
-def _formula(dataset: Dataset, order: Order, build: Build) -> str:
+def panel_formula(dataset: Dataset, order: Order, build: Build) -> str:
+    """Fit the panel on all samples outside any test set, and write out its formula."""
     step, panel = fit_final(dataset, order, build)
     layout = step.layout if step else dataset.layout
     return panel.formula(layout.features, layout.levels, dataset.classes)

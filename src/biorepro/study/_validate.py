@@ -71,7 +71,8 @@ def validate(
     evaluation = evaluate(study.about, dataset, [Finished(setting, [outcome])])
     shift = audit_shift(model.envelope, dataset, np.array(dataset.test))
     evaluation = replace(evaluation, audits=[*shift, *evaluation.audits])
-    return Result(evaluation, replace(describe(study, dataset, seed=origin.seed), model=model.hash))
+    provenance = describe(study, dataset, seed=origin.seed)
+    return Result(evaluation, replace(provenance, model=model.hash, developed=model.scores))
 
 
 def _in_terms_of(model: Model, cohort: Dataset) -> Dataset:

@@ -4,6 +4,7 @@ import textwrap
 
 from biorepro._errors import some
 from biorepro.data import UNLABELED, Dataset
+from biorepro.data._steps import has_peaks
 from biorepro.evaluation import Design, count_set_aside, find_units
 from biorepro.study import StudyConfig
 
@@ -18,12 +19,9 @@ CHOSEN_BY = {
 
 def print_reading(study: StudyConfig, dataset: Dataset) -> None:
     """Print a line for each thing that decides the score, then all that was left out."""
-    layout = dataset.layout
     samples = f"{len(dataset.y):,}"
     if n_unlabeled := int((dataset.y == UNLABELED).sum()):
         samples += f", of which {n_unlabeled:,} unlabeled"
-    listable = dataset.kind == "table" and len(layout.features) <= MAX_LISTED
-    features = ", ".join(layout.features) if listable else some(layout.features)
     positive = "none, so each class gets its own sensitivity; --positive names one"
     if study.positive is not None:
         positive = study.positive + CHOSEN_BY[study.positive_by]
@@ -31,8 +29,8 @@ def print_reading(study: StudyConfig, dataset: Dataset) -> None:
         "Read": dataset.origin,
         "Samples": samples,
         "Classes": ", ".join(f"{label} ({n:,})" for label, n in dataset.class_counts.items()),
-        "Features": f"{len(layout.features):,}: {features}",
-        "Nominal": ", ".join(layout.levels),
+        "Features": _features(dataset),
+        "Nominal": ", ".join(dataset.layout.levels),
         "Groups": _groups(dataset),
         "Batches": ", ".join(dataset.batches),
         "Scoring": _scoring(study.design, dataset),
@@ -44,6 +42,14 @@ def print_reading(study: StudyConfig, dataset: Dataset) -> None:
             print(textwrap.fill(f"{title:<9} {text}", WIDTH, subsequent_indent=" " * 10))
     for note in dataset.notes:
         print(note)
+
+
+def _features(dataset: Dataset) -> str:
+    features, axis = dataset.layout.features, dataset.layout.axis
+    if axis and has_peaks(dataset.layout):
+        return f"the peaks from m/z {axis[0]:,.0f} to {axis[-1]:,.0f}, found in each training fold"
+    listable = dataset.kind == "table" and len(features) <= MAX_LISTED
+    return f"{len(features):,}: {', '.join(features) if listable else some(features)}"
 
 
 def _groups(dataset: Dataset) -> str:
