@@ -57,13 +57,13 @@ def test_skipped_files_are_named(make):
     ("pattern", "roles"),
     [
         ("{c}/{p}/{i}.txt", ["class", "patient"]),
-        ("{c}/{p}/visit{i}/x.txt", ["class", "patient", "ignore"]),
+        ("{c}/{p}/visit{i}/x.txt", ["class", "patient", "auto"]),
         ("{c}/raw/{p}/{i}.txt", ["class", "ignore", "patient"]),
         ("{c}/batch{i}/{p}/x.txt", ["class", "batch", "patient"]),
-        ("{c}/{early}/patient_{p}/{i}.txt", ["class", "ignore", "patient"]),
+        ("{c}/{early}/patient_{p}/{i}.txt", ["class", "auto", "patient"]),
         ("patient_{p}/{c}/{i}.txt", ["patient", "class"]),
-        ("{c}/{p}_rep{i}.txt", ["class", "patient"]),
-        ("{c}/x_P{n}_{i}.txt", ["class", "patient"]),
+        ("{c}/{p}_rep{i}.txt", ["class"]),
+        ("{c}/x_P{n}_{i}.txt", ["class"]),
     ],
 )
 def test_a_patients_files_stay_together(make, pattern, roles):
@@ -73,8 +73,8 @@ def test_a_patients_files_stay_together(make, pattern, roles):
         for n, (p, c) in enumerate(people.items())
         for i in (1, 2)
     )
-    assert SpectraSource.infer(folder, Hints(), folder).folders == roles
-    data = read(folder)
+    source, data = SpectraSource.discover(folder, Hints(), folder)
+    assert (source.folders, source.read(folder).groups) == (roles, data.groups)
     person = ((data.X[:, 0] - 1) // 2).astype(int)
     assert len(set(data.groups)) == len(set(zip(data.groups, person, strict=True))) == 4
     assert labels(data) == [list(people.values())[i] for i in person]
@@ -136,7 +136,7 @@ def test_a_sheet_may_add_patients_to_class_folders(make):
     data = read(make(CLASSES, {"s.csv": sheet}))
     assert labels(data) == ["ill", "ill", "well", "well"]
     assert data.groups == ["1", "1", "2", "well/d.txt"]
-    assert 'column "age" of s.csv' in said(data)
+    assert 'column "age"' in said(data)
     assert "(well/d.txt): no patient is given" in said(data)
 
 
@@ -179,12 +179,17 @@ def test_wrapping_and_train_and_test_folders_are_not_classes(make):
 @pytest.mark.parametrize(
     ("names", "others", "hints", "message"),
     [
-        (FOUR, {}, {}, "gives no classes"),
+        (FOUR, {}, {"label_pattern": "(z)"}, "finds no class"),
         ([], {"a.pdf": ""}, {}, "holds no spectra"),
         (CLASSES, {}, {"label": "y"}, "no sample sheet"),
         (CLASSES, {}, {"test": "split=1"}, "must be a second folder"),
         (CLASSES, {}, {"exclude": ["ill", "well"]}, "every class is excluded"),
-        (CLASSES, {"qc/x.txt": "1,0\n"}, {}, 'no file of class "qc".*every intensity is zero'),
+        (
+            CLASSES,
+            {"qc/x.txt": "1,0\n"},
+            {},
+            '0 of the 1 files of class "qc".*every intensity is zero',
+        ),
         ([], {"a/1.txt": "", "b/1.txt": ""}, {}, "no file can be used. a/1.txt: it is empty"),
         (["train/a/1.txt", "val/a/1.txt"], {}, {}, "which are not classes"),
         (FOUR, {"s.csv": SHEET, "t.csv": SHEET}, {}, "several sample sheets: s.csv, t.csv"),
@@ -208,7 +213,8 @@ def test_a_folder_that_cannot_be_read_says_why(make, names, others, hints, messa
         ({"folders": ["clas"]}, 'Did you mean "class"'),
         ({"sheet": "data/s.csv"}, "Set `file`"),
         ({"sheet": "data/s.csv", "file": "label"}, "names none of the files"),
-        ({"group": "patient"}, "`sheet` must be set"),
+        ({"group": "patient"}, "no sample sheet"),
+        ({"label": "class"}, "`sheet` must be set"),
         ({"patient_pattern": "P1"}, "brackets around the patient"),
         ({"test": "data"}, "must be a second folder"),
         ({"path": "gone"}, "cannot be read as a folder"),
@@ -246,3 +252,104 @@ def test_only_a_folder_of_spectra_is_accepted(make):
     assert not SpectraSource.accepts(make(CLASSES) / CLASSES[0])
     assert not SpectraSource.accepts(make(["s.csv"], {"a.png": "", "b.png": ""}, top="images"))
     assert not SpectraSource.accepts(make([], {"s.csv": SHEET}, top="tables"))
+
+
+def test_a_folder_needs_no_classes_to_be_read(make):
+    data = read(make(FOUR))
+    assert (labels(data), data.classes) == ([None] * 4, [])
+    assert "no class is given" in said(data)
+
+
+def test_names_may_give_the_class_and_the_patient(make):
+    names = [f"{c}{p}x{i}.txt" for c in ("PD", "HC") for p in (1, 2) for i in (1, 2)]
+    hints = {"label_pattern": "^[A-Z]+", "patient_pattern": "(.+)x", "class_names": {"HC": "well"}}
+    data = read(make(names), **hints)
+    assert (data.class_counts, len(set(data.groups))) == ({"PD": 4, "well": 4}, 4)
+
+
+@pytest.fixture
+def simulate(make):
+    """Write spectra that are alike where their keys are equal."""
+
+    def simulate(keys_by_name, others=None):
+        rng, centres, files = np.random.default_rng(0), {}, {}
+        for name, key in keys_by_name.items():
+            values = centres.setdefault(key, rng.normal(20, size=20)) + rng.normal(0, 0.4, 20)
+            files[name] = "".join(f"{100.5 + j},{value:.3f}\n" for j, value in enumerate(values))
+        return make([], files | (others or {}))
+
+    return simulate
+
+
+@pytest.mark.parametrize(
+    "form", ["{c}/rep{i}/S{p}.txt", "{c}/{serial}.txt", "{c}/day{i}-{p}.txt", "{c}/{p}/{i}.txt"]
+)
+def test_the_values_show_which_files_are_one_patient(simulate, form):
+    keys = {
+        form.format(c="ab"[p // 10], p=p, i=i, serial=3 * p + i): p
+        for p in range(20)
+        for i in (1, 2, 3)
+    }
+    folder = simulate(keys)
+    source, data = SpectraSource.discover(folder, Hints(), folder)
+    assert len(set(data.groups)) == len({*zip(data.groups, map(keys.get, data.names), strict=True)})
+    assert (len(set(data.groups)), data.questions) == (20, [])
+    assert source.read(folder).groups == data.groups
+
+
+def test_a_few_large_folders_are_no_patients_unless_their_files_are_alike(simulate):
+    names = [
+        f"{'ab'[g // 2]}/Group {'ABCD'[g]}/S{g}{i:02}.txt" for g in range(4) for i in range(15)
+    ]
+    data = read(simulate({name: name for name in names}))
+    assert (data.groups, data.questions) == (None, [])
+
+    folder = simulate({name: name.split("/")[1] for name in names})
+    assert '--group "folder 2"' in str(read(folder).questions[0])
+    for answer, n_groups in ({"group": "folder 2"}, 4), ({"batch": ["folder 2"]}, 0):
+        data = read(folder, **answer)
+        assert (len(set(data.groups or [])), data.questions) == (n_groups, [])
+
+
+def test_a_sheets_columns_are_weighed_as_a_tables_are(simulate):
+    order = np.random.default_rng(0).permutation(60)
+    rows = [f"f{k},{'ab'[i // 30]},{1 + i // 3 % 10},{k / 2},{k % 2}" for i, k in enumerate(order)]
+    sheet = "\n".join(["file,class,BioRep,old,sex", *sorted(rows)])
+    folder = simulate({f"f{k}.txt": i // 3 for i, k in enumerate(order)}, {"s.csv": sheet})
+    data = read(folder, compare=["old"], subgroup=["sex"])
+    assert data.compare["old"] == [int(name[1:-4]) / 2 for name in data.names]
+    assert set(data.subgroups["sex"]) == {"0", "1"}
+    assert "BioRep" in data.grouping
+
+
+def test_another_cohort_is_read_with_its_own_layout_of_folders(make):
+    folder = make([*CLASSES, "qc/e.txt"])
+    hints = Hints(exclude=["qc"], class_names={"ill": "cancer"})
+    source, data = SpectraSource.discover(folder, hints, folder)
+    sheet = "file,label,patient\na,ill,p\nb,ill,p\nc,well,q\nd,well,r\n"
+    other = source.read_cohort(make(FOUR, {"s.csv": sheet}, top="other"), data.layout, Hints())
+    assert (other.class_counts, other.groups) == ({"cancer": 2, "well": 2}, list("ppqr"))
+
+
+@pytest.mark.parametrize(
+    ("names", "others", "patients"),
+    [
+        (["Ann/1.txt", "Ann/2.txt", "Bo/1.txt"], {}, ["Ann", "Ann", "Bo"]),
+        (["x/Ann/1.txt", "x/Ann/2.txt", "x/Bo/1.txt"], {}, ["x/Ann", "x/Ann", "x/Bo"]),
+        (FOUR[:3], {"s.csv": "file,patient\na,7\nb,7\n"}, ["7", "7", "c.txt"]),
+        (FOUR[:3], {}, FOUR[:3]),
+    ],
+)
+def test_new_files_get_their_patients(make, names, others, patients):
+    layout, source = read(make(CLASSES)).layout, SpectraSource(path="data")
+    assert source.patients_of(source.read_new(make(names, others, top="new"), layout)) == patients
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("path", "label", "n_patients"),
+    [("isolates_csv.zip", "Isolate", 100), ("vinchucas_bruker.zip/Datos", None, 20)],
+)
+def test_published_spectra_give_their_patients(mirror, path, label, n_patients):
+    _, data = SpectraSource.discover(mirror / "spectra" / path, Hints(label=label), mirror)
+    assert (len(set(data.groups)), data.questions) == (n_patients, [])

@@ -3,19 +3,29 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from itertools import product
 from pathlib import Path
+
+import numpy as np
 
 from biorepro._errors import InputError, some
 from biorepro.data._dataset import Note
-from biorepro.data._labels import fold, unify, words
-from biorepro.data.evidence._headers import is_identifier_name, is_patient_name
-from biorepro.data.folders._listing import split_suffix
-from biorepro.data.tables._grid import SUFFIXES, WORKBOOKS, Grid, read_grid
+from biorepro.data._labels import fold, words
+from biorepro.data.evidence._facts import GAP, Fact
+from biorepro.data.evidence._headers import is_batch_name, is_identifier_name
+from biorepro.data.folders._listing import split_suffix, spot_depth
+from biorepro.data.tables._columns import Columns
+from biorepro.data.tables._file import LABEL_NAMES
+from biorepro.data.tables._grid import Grid
+from biorepro.data.tables._read import read_grid
+from biorepro.data.tables._screen import as_fact
+from biorepro.data.tables.formats._any import SUFFIXES, WORKBOOKS
 
 PEEK = 2048  # bytes
-LABEL_NAMES = (  # the surest first
-    "(?:class )?label|class(?: name)?|diagnosis",
-    "group|condition|(?:disease )?status|outcome|disease|category|(?:cell )?type|phenotype|target",
+# In a table these may be features. A sheet has none, so there they can only be the class.
+_LIKELY_LABELS = (
+    "class (?:label|name)|group|condition|(?:disease )?status|disease|category|(?:cell )?type"
+    "|phenotype"
 )
 
 
@@ -33,10 +43,14 @@ class FileIndex:
     """
 
     def __init__(self, names: Collection[str]) -> None:
-        self.names = set(names)
+        self._files = {name: [name] for name in names}
+        if (spot := spot_depth(names)) is not None:  # Bruker's spectra go by their folders
+            for name, depth in product(names, range(max(spot, 1), spot + 3)):
+                self._files.setdefault("/".join(name.split("/")[:depth]), []).append(name)
+        self.names = set(self._files)
         self._whole: dict[str, list[str]] = defaultdict(list)
         self._tails: dict[str, list[str]] = defaultdict(list)
-        for name in names:
+        for name in self._files:
             for whole in {name, split_suffix(name)[0]}:
                 self._whole[_key(whole)].append(name)
                 for tail in self._tails_of(whole):
@@ -46,6 +60,10 @@ class FileIndex:
     def _tails_of(path: str) -> list[str]:
         parts = re.split(r"[/\\]", path)
         return [_key("/".join(parts[i:])) for i in range(1, len(parts))]
+
+    def files_of(self, found: str) -> list[str]:
+        """Give the files behind a result of `find`, which may be a folder."""
+        return self._files[found]
 
     def find(self, text: str) -> list[str]:
         """Give the files that a cell may mean."""
@@ -103,27 +121,44 @@ def find_sheets(folder: Path, names: Sequence[str], index: FileIndex) -> list[st
 
 def label_column(grid: Grid, columns: Sequence[str], *, required: bool) -> str | None:
     """Pick, among some columns, the one that is plainly the class."""
-    for pattern in LABEL_NAMES:
+    columns = [name for name in columns if not (is_identifier_name(name) or is_batch_name(name))]
+    for pattern in "|".join(LABEL_NAMES), _LIKELY_LABELS:
         if named := [column for column in columns if re.fullmatch(pattern, words(column))]:
             columns, required = named, True
             break
+    if not columns:
+        return None
     if required and len(columns) != 1:
-        listed = some(f'"{column}"' for column in columns or grid.header)
+        listed = some(f'"{column}"' for column in columns)
         raise InputError(f"{grid.where}: which column holds the class? Give --label, of {listed}.")
     return columns[0] if required else None
 
 
-def patient_column(grid: Grid, columns: Sequence[str]) -> str | None:
-    """Pick the column that names patients, or else an identifier that repeats."""
-    filled = {column: list(filter(None, unify(grid.column(column)))) for column in columns}
-    sizes = {column: len(set(cells)) for column, cells in filled.items() if len(set(cells)) > 1}
-    patients = [column for column in sizes if is_patient_name(column)]
-    repeating = [c for c, size in sizes.items() if is_identifier_name(c) and size < len(filled[c])]
-    return min(patients or repeating, key=sizes.__getitem__, default=None)
+def sheet_facts(grids: Sequence[Grid | None], rows: Sequence[int | None]) -> dict[str, Fact]:
+    """Give the columns of the sheets, from each file's sheet and its row there."""
+    distinct = list({id(grid): grid for grid in grids if grid}.values())
+    if not distinct:
+        return {}
+    tables = [Columns(grid, grid.header) for grid in distinct]
+    starts = np.cumsum([0, *(len(grid.rows) for grid in distinct)])
+    start_of = {id(grid): start for grid, start in zip(distinct, starts, strict=False)}
+    places = [start_of.get(id(g), GAP) + (row or 0) for g, row in zip(grids, rows, strict=True)]
+    return {name: as_fact(name, tables).take(np.array(places)) for name in distinct[0].header}
+
+
+def read_cells(path: Path, names: Sequence[str]) -> dict[str, list[str]]:
+    """Give each column's cell for each of some files, but for the column that names them."""
+    grid, index = read_grid(path), FileIndex(names)
+    file = file_column(grid, index)
+    if file is None:
+        raise InputError(f"{grid.where} has no column of file names, such as {names[0]}.")
+    rows, _ = match_rows(grid, index, file, None, strict=False)
+    columns = {name: [*grid.column(name), ""] for name in grid.header if name not in (file, "file")}
+    return {key: [cells[rows.get(name, -1)] for name in names] for key, cells in columns.items()}
 
 
 def match_rows(
-    grid: Grid, index: FileIndex, file: str, label: str | None
+    grid: Grid, index: FileIndex, file: str, label: str | None, *, strict: bool = True
 ) -> tuple[dict[str, int], list[Note]]:
     """Give the row of each file that the sheet names, and a note on the rows that name none."""
     labels = grid.column(label) if label else [""] * len(grid.rows)
@@ -133,6 +168,8 @@ def match_rows(
         found = index.find(cell)
         if len(found) > 1:
             found = index.find(f"{labels[i]}/{cell}") or found
+        if len(found) > 1 and not strict:
+            continue
         if len(found) > 1:
             raise InputError(
                 f'{grid.where}, row {grid.rows[i]}: "{cell}" could be {some(found)}. '
@@ -145,10 +182,12 @@ def match_rows(
                 f"{grid.where}: rows {grid.rows[rows[found[0]]]} and {grid.rows[i]} both name "
                 f"{found[0]}, and differ. Keep one row for each file."
             )
-    if not rows:
+    if not rows and strict:
         raise InputError(
             f'{grid.where}, column "{file}" names none of the files. '
             f"It has {some(missing[:2])}; the folder has {some(sorted(index.names)[:2])}."
         )
-    what = f"{len(missing)} row{'s' * (len(missing) > 1)} of {grid.where} ({some(missing)})"
+    rows = {name: row for found, row in rows.items() for name in index.files_of(found)}
+    noun = "rows" if len(missing) > 1 else "row"
+    what = f"{len(missing)} {noun} of {grid.where} ({some(missing)})"
     return rows, [Note("dropped", what, "there is no such file", len(missing))] if missing else []

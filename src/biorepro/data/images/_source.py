@@ -42,10 +42,6 @@ class ImageSource(FolderSource):
         metadata={"help": "Keep images with no cell, as samples with every measurement missing."},
     )
 
-    def read(self, base: Path, *, n_jobs: int = 1) -> Dataset:
-        paths = {entry.name: entry.path for entry in self.entries(base)[0]}
-        return self._illustrate(super().read(base, n_jobs=n_jobs), paths)
-
     def read_new(
         self,
         path: Path,

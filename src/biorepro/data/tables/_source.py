@@ -1,300 +1,324 @@
-"""A spreadsheet with a row for each sample, read so that no column gives the label away."""
+"""A table of samples, read so that no column gives the label away."""
 
 import difflib
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from biorepro._errors import InputError, some, suggest
-from biorepro.data._dataset import UNLABELED, Dataset, Note
-from biorepro.data._labels import Labels, level_key, sort_levels, unify
-from biorepro.data._source import Hints
+from biorepro._errors import InputError, some
+from biorepro.data._dataset import Dataset, Layout, Note, Samples
+from biorepro.data._hints import ASKED, Hints
+from biorepro.data._labels import Labels, fold, level_key
 from biorepro.data.evidence import _roles as roles
-from biorepro.data.evidence._patients import (
-    check_pattern,
-    infer_patient_pattern,
-    patient_in,
-    unify_patients,
-)
-from biorepro.data.tables._column import Column
+from biorepro.data.evidence._cohort import CohortSource, Findings, key, mark_test, select
+from biorepro.data.evidence._facts import Fact
+from biorepro.data.evidence._giveaways import ask_about_codes, find_gap_codes
+from biorepro.data.evidence._patients import name_new_patients
 from biorepro.data.tables._file import Part, TableFile
-from biorepro.data.tables._grid import Grid, note_rows
+from biorepro.data.tables._grid import Grid, note_names, note_rows
+from biorepro.data.tables._matrix import lay_out
+from biorepro.data.tables._parts import Sorting
+from biorepro.data.tables.formats._any import Table
 
 _BLANK_REASONS = (roles.EMPTY, roles.CONSTANT)
-_ASKED = "you asked for that"
-_MAX_LISTED = 20  # more blank columns than this are counted, not listed
+_MAX_LISTED = 20  # more columns than this, left out for one reason, are counted and not listed
 
 
 @dataclass(kw_only=True)
-class TableSource(TableFile):
-    """Delimited text, a workbook or an ARFF file, with a row for each sample.
+class TableSource(CohortSource, TableFile):
+    """A table in any layout and format, with the part that each of its columns plays.
 
-    `read` judges each column that the fields do not mention just as `infer` does, so a short study
-    file, or a column added later, is as safe. Only `keep` overrules that judgement.
+    `read` judges each column that the fields do not mention just as `discover` does, so a short
+    study file, or a column added later, is as safe. Only `keep` overrules that judgement.
     """
 
-    id: str | None = field(default=None, metadata={"help": "The column that names the samples."})
-    group: str | None = field(
-        default=None,
-        metadata={"help": 'The patient column: a patient stays in one fold. "" for none.'},
-    )
-    patient_pattern: str | None = field(
-        default=None,
-        metadata={"help": "A regular expression for the patient within that column's text."},
-    )
-    batch: list[str] = field(
-        default_factory=list, metadata={"help": "Site or batch columns: audited, not features."}
-    )
-    drop: dict[str, str] = field(
-        default_factory=dict, metadata={"help": "Columns to leave out, and why."}
-    )
-    keep: list[str] = field(
-        default_factory=list, metadata={"help": "Columns to use even if they look unsafe."}
+    id: str | None = key("The column that names the samples.")
+    only: list[str] = field(
+        default_factory=list,
+        metadata={"help": "If any are listed, the only columns to use as features."},
     )
     nominal: list[str] = field(
         default_factory=list, metadata={"help": "Columns of categories, not amounts."}
     )
-    test_column: str | None = field(
-        default=None, metadata={"help": "The column that marks a fixed test set."}
-    )
-    test_value: str | None = field(
-        default=None, metadata={"help": "The value of that column in the test set."}
-    )
+    test_column: str | None = key("The column that marks a fixed test set.")
+    test_value: str | None = key("The value of that column in the test set.")
 
     @classmethod
-    def infer(cls, path: Path, hints: Hints, base: Path) -> Self:
+    def infer(cls, path: Table, hints: Hints, base: Path) -> Self:
         """Decide the part that each column plays."""
+        return cls.discover(path, hints, base)[0]
+
+    @classmethod
+    def discover(
+        cls, path: Table, hints: Hints, base: Path, *, n_jobs: int = 1
+    ) -> tuple[Self, Dataset]:
+        """Read a file or a DataFrame once, and give the keys that will read it so again."""
         source, parts, labels = cls.locate(path, hints, base)
-        source = replace(
-            source,
-            id=parts[0].grid.naming,
-            group=hints.group or source.visits or hints.group,
-            batch=list(hints.batch),
-            drop=dict.fromkeys(hints.drop, _ASKED),
-            keep=list(hints.keep),
-            nominal=list(hints.nominal),
-        )
-        source.id = None if source.id == source.label else source.id
+        source = replace(source._told(hints), only=list(hints.only), nominal=list(hints.nominal))
         if hints.test and not source.test_path:
             source.test_column, source.test_value = map(str.strip, hints.test.split("=", 1))
-        settled, _ = source._settle(parts, labels)
-        blank = [name for name, reason in settled.drop.items() if reason in _BLANK_REASONS]
-        if len(blank) > _MAX_LISTED:
-            settled.drop = {k: why for k, why in settled.drop.items() if why not in _BLANK_REASONS}
-        return settled
+        return source._assemble(parts, labels)
 
     def read(self, base: Path, *, n_jobs: int = 1) -> Dataset:
         """Read the table. The notes count all that is left out or reinterpreted."""
-        parts, labels = self._read_parts(base)
-        settled, features = self._settle(parts, labels)
-        columns = self._read_columns(parts[0].grid, features)
-        layout = self._lay_out(columns, list(features), settled.nominal, settled.id)
-        samples = [settled._encode(columns, layout)]
-        notes = labels.notes + settled._explain(self, parts[0].grid)
-        for grid, _ in parts[1:]:
-            samples.append(settled._encode(settled._read_features(grid, layout), layout))
-            unseen = grid.rows[list(samples[-1].doubts)]
-            reason = f"a level that only {grid.where} has is a gap"
-            notes += note_rows(unseen, reason, "reinterpreted")
+        return self._assemble(*self._read_parts(base))[1]
 
-        X = np.concatenate([part.X for part in samples])
-        rows = np.concatenate([grid.rows for grid, _ in parts])
-        is_void = np.isnan(X).all(axis=1)
-        kept = np.flatnonzero(~is_void | (labels.y != UNLABELED))
-        notes += note_rows(np.delete(rows, kept), "no label and no measurement")
-        notes += note_rows(rows[kept][is_void[kept]], "no measurement", "flagged")
-        notes += [note for part in samples for note in part.notes]
+    def read_cohort(self, path: Table, layout: Layout, hints: Hints, *, n_jobs: int = 1) -> Dataset:
+        """Read another labeled table into a model's columns, with its own patients and batches."""
+        part, labels = self._read_cohort(path, layout, hints)
+        grid = part.grid
+        has_group = bool(self.group) and str(self.group) in grid
+        source = replace(
+            self,
+            label=hints.label or self.label,
+            missing=[*self.missing, *hints.missing],
+            id=self.id if self.id and self.id in grid else None,
+            group=self.group if has_group else None,
+            patient_pattern=self.patient_pattern if has_group else None,
+            visits=self.visits if self.visits and self.visits in grid else None,
+            batch=[name for name in self.batch if name in grid],
+            keep=[name for name in self.keep if name in grid],
+            compare=[name for name in self.compare if name in grid],
+            subgroup=[name for name in self.subgroup if name in grid],
+            drop={},
+            only=[],
+            nominal=[],
+            test_column=None,
+            test_value=None,
+        )
+        return source._told(hints)._assemble([part], labels, layout)[1]
 
-        def pick(values: list[Any]) -> list[Any]:
-            return [values[i] for i in kept]
-
-        groups = None
-        if settled.group:
-            groups = pick(settled._gather(parts, settled.group))
-            if pattern := settled.patient_pattern:
-                groups = [patient_in(text, pattern) or text for text in groups]
-                reason = "a part of each name gives the patient (see `patient_pattern`)"
-                notes.append(Note("reinterpreted", f'column "{settled.group}"', reason))
-            unknown = [i for i, group in enumerate(groups) if not group]
-            reason = f'with no "{settled.group}", each is a group by itself'
-            notes += note_rows(rows[kept][unknown], reason, "reinterpreted")
-            groups = [g or f"(unknown {i})" for i, g in enumerate(unify_patients(groups))]
-        test = settled._mark_test(parts)
-        return Dataset(
-            kind="table",
-            X=X[kept],
-            y=labels.y[kept],
-            classes=labels.classes,
-            names=pick([name for part in samples for name in part.names]),
-            layout=layout,
-            groups=groups,
-            batches={
-                name: [value or "(unknown)" for value in pick(settled._gather(parts, name))]
-                for name in settled.batch
-            },
-            test=test and pick(test),
-            description=settled._describe(np.isnan(X).any()),
-            notes=notes,
+    def patients_of(self, samples: Samples) -> list[str]:
+        """Give each new row's patient: by the study's column, or one that plainly names them."""
+        facts = [Fact.of(name, cells, "column") for name, cells in samples.metadata.items()]
+        known = [fact for fact in facts if fold(fact.name) == fold(self.group or "")]
+        return name_new_patients(
+            samples.names, facts, next(iter(known), None), self.patient_pattern
         )
 
-    def _describe(self, has_gaps: bool) -> str:
-        unused = [self.id, self.group, *self.batch, *self.drop]
-        sentences = {
-            f"Columns that were no features: {some(dict.fromkeys(filter(None, unused)))}.": any(
-                unused
-            ),
-            f"Samples of {some(self.exclude)} were excluded.": self.exclude,
-            "Missing values were handled by each method from its training set alone.": has_gaps,
-        }
-        return " ".join(text for text, applies in sentences.items() if applies)
+    def _assemble(
+        self, parts: list[Part], labels: Labels, trained: Layout | None = None
+    ) -> tuple[Self, Dataset]:
+        """Give each column its part, unless a model has. Returns the full keys, and the data."""
+        grid = parts[0].grid
+        new = self._spell_as(grid, labels.classes)
+        sorting = new._begin_sorting(parts)
+        found = new._sort(sorting, labels, trained)
+        if trained:
+            layout, tables = trained, [new._read_features(grid, trained)]
+        else:
+            features = new._features(sorting, found.batches)
+            new.nominal = new._check_features(sorting, features)
+            layout = lay_out(sorting.tables[0], features, new.nominal, new.id)
+            tables = [sorting.tables[0], *(new._read_features(p.grid, layout) for p in parts[1:])]
+        samples = [new._encode(table, layout) for table in tables]
+        X = np.concatenate([part.X for part in samples]) if samples[1:] else samples[0].X
+        questions = sorting.questions + ask_about_codes(new._blank_codes(X, layout))
 
-    def _settle(self, parts: list[Part], labels: Labels) -> tuple[Self, dict[str, Column]]:
-        """Give each column its part. Returns the completed fields, and the features."""
-        check_pattern(self.patient_pattern)
-        grid, y = parts[0]
-        new = self._spell_as(grid)
-        names = [name for name in grid.header if name != new.label]
-        columns = self._read_columns(grid, names)
-        keep, nominal = set(new.keep), {*new.nominal, *grid.nominal}
-        given = {new.id, new.group, new.test_column, *new.batch, *new.drop, *keep}
-        new.batch += [name for name in names if name not in given and roles.is_batch(columns[name])]
+        rows = np.concatenate([part.grid.rows for part in parts])
+        is_measured = ~np.isnan(X).all(axis=1)
+        notes = labels.notes + ([] if trained else new._explain(sorting, found, self.drop))
+        for part, more in zip(parts[1:], samples[1:], strict=True):
+            reason = f"a level that only {part.grid.where} has is a gap"
+            notes += note_rows(part.grid.rows[list(more.doubts)], reason, "reinterpreted")
+        notes += note_rows(rows[~is_measured], "no measurement")
+        if new.group:
+            unknown = rows[is_measured & (np.array(found.patients) == "")]
+            reason = f'with no "{new.group}", each is a patient by itself'
+            notes += note_rows(unknown, reason, "reinterpreted")
+        dataset = Dataset(
+            kind="table",
+            X=X,
+            y=labels.y,
+            classes=labels.classes,
+            names=[name for part in samples for name in part.names],
+            layout=layout,
+            test=new._mark_test(parts, sorting),
+            questions=questions,
+            origin=grid.where,
+            notes=notes + [note for part in samples for note in part.notes],
+            description=new._describe(sorting, found),
+        )
+        dataset = select(new._complete(dataset, sorting.facts, found), is_measured)
+        return new._recording(sorting, found), new._without_controls(dataset)
 
-        # A dropped identifier still tells which rows belong together.
-        taken = {new.test_column, *new.batch, *keep}
-        free = [column for name, column in columns.items() if name not in taken]
-        if new.group is None:
-            new.group = roles.find_group(free, y) or self._find_shared(parts, free, labels.y)
-        for column in free:
-            name = column.name
-            if name not in (new.id, new.group) and name not in new.drop:
-                reason = roles.why_no_feature(
-                    column, y, nominal=name in nominal, n_columns=len(names)
-                )
-                new.drop |= {name: reason} if reason else {}
-        new.id = new.id or _choose_id(new.drop, columns) or new.group or None
-        if new.group is None and new.id and all(new.id in part.grid for part in parts):
-            ids = self._gather(parts, new.id)
-            new.patient_pattern = new.patient_pattern or infer_patient_pattern(ids, labels.y)
-            new.group = new.id if new.patient_pattern else None
-        spared = {new.id, new.group, *keep}
-        new.drop = {name: reason for name, reason in new.drop.items() if name not in spared}
-
-        unused = {new.id, new.group, new.test_column, *new.batch, *new.drop} - keep
-        features = {name: column for name, column in columns.items() if name not in unused}
-        if not features:
-            reasons = some(f'"{name}": {reason}' for name, reason in new.drop.items())
-            raise InputError(
-                f"{grid.where} has no column left to learn from{f' ({reasons})' * bool(reasons)}. "
-                "Add measurements, or list a column under `keep` in the study file."
-            )
-        new.nominal = [n for n, col in features.items() if n in nominal or roles.is_nominal(col)]
-        for name in new.nominal:
-            if features[name].n_levels > roles.MAX_LEVELS:
-                raise InputError(
-                    f'{grid.where}, column "{name}": {features[name].n_levels} levels is over the '
-                    f"limit of {roles.MAX_LEVELS}. Merge levels, or drop the column."
-                )
-        return new, features
-
-    def _spell_as(self, grid: Grid) -> Self:
-        """Copy the fields, with each column's name as the header spells it."""
+    def _spell_as(self, grid: Grid, classes: Collection[str]) -> Self:
+        """Copy the keys, with each column's name as the header spells it."""
 
         def find(name: str | None) -> str | None:
             return name and grid.find(name)
 
-        # A dropped column may since have been deleted, or filled in. A typo must not pass.
-        others = [name for name in grid.header if name not in self.drop]
-        drop = {
-            grid.find(name): reason
-            for name, reason in self.drop.items()
-            if reason not in _BLANK_REASONS
-            and (
-                name in grid or reason == _ASKED or difflib.get_close_matches(name, others, 1, 0.8)
-            )
-        }
+        def is_meant(name: str, reason: str) -> bool:
+            """A dropped column may since have been deleted, or filled in. A typo must not pass."""
+            if name in grid or reason in (ASKED, *_BLANK_REASONS):
+                return reason not in _BLANK_REASONS
+            others = [other for other in grid.header if other not in self.drop]
+            return bool(difflib.get_close_matches(name, others, 1, 0.8))
+
+        class_keys = set(map(level_key, classes))
+        says_who = self.independent or self.group is not None
         new = replace(
             self,
             label=grid.find(self.label),
-            id=find(self.id),
-            group=find(self.group),
+            id=find(self.id) or grid.naming,
+            group=find(self.group if says_who else self.visits),
             test_column=find(self.test_column),
-            batch=[grid.find(name) for name in self.batch],
-            keep=[grid.find(name) for name in self.keep],
-            nominal=[grid.find(name) for name in self.nominal],
-            drop=drop,
+            batch=list(map(grid.find, self.batch)),
+            compare=list(map(grid.find, self.compare)),
+            subgroup=list(map(grid.find, self.subgroup)),
+            only=list(map(grid.find, self.only)),
+            nominal=list(map(grid.find, self.nominal)),
+            keep=[
+                n if level_key(n) in class_keys and n not in grid else grid.find(n)
+                for n in self.keep
+            ],
+            drop={grid.find(name): why for name, why in self.drop.items() if is_meant(name, why)},
         )
-        if new.label in (new.id, new.group, new.test_column, *new.batch, *new.keep, *new.drop):
+        others = [new.test_column, *new.batch, *new.keep, *new.drop, *new.only, *new.compare]
+        if new.label in others or (new.label in (new.id, new.group) and not new.label_pattern):
             raise InputError(f'Column "{new.label}" is the label, so it can play no other part.')
-        if bool(new.test_column) != (new.test_value is not None) or (
-            new.test_column and new.test_path
-        ):
+        has_column, has_value = bool(new.test_column), new.test_value is not None
+        if has_column != has_value or (has_column and new.test_path):
             raise InputError(
                 "A test set needs `test_column` and `test_value`, or else `test_path`."
             )
         return new
 
-    def _find_shared(self, parts: list[Part], columns: list[Column], y: np.ndarray) -> str | None:
-        """Find an identifier that repeats only once the test table is added."""
-        for column in filter(roles.is_named_identifier, columns if self.test_path else []):
-            if column.name not in parts[1].grid:
-                continue
-            texts = unify_patients(self._gather(parts, column.name))
-            if roles.repeats_across_files(column, texts, y):
-                return column.name
-        return None
+    def _begin_sorting(self, parts: list[Part]) -> Sorting:
+        grid = parts[0].grid
+        # With a pattern, the label's column holds names, in which the patient may be found too.
+        hidden = None if self.label_pattern else self.label
+        tables = [
+            self._read_columns(part.grid, [name for name in part.grid.header if name != hidden])
+            for part in parts
+        ]
+        sorting = Sorting(tables, parts[0].y, {*self.nominal, *grid.nominal} - {self.label})
+        named = [self.id, self.group, self.test_column, *self.batch, *self.compare, *self.subgroup]
+        sorting.look_at([*filter(None, named), *self.only, *grid.annotations])
+        for name in filter(None, [self.group, *self.batch]):
+            parts[-1].grid.position(name)  # a test table must have them too
+        sorting.reasons = {n: why for n, why in self.drop.items() if n not in self.keep}
+        return sorting
 
-    def _gather(self, parts: list[Part], name: str) -> list[str]:
-        """Give a column's levels through all the files."""
-        return unify([c for grid, _ in parts for c in grid.column(name)])
+    def _sort(self, sorting: Sorting, labels: Labels, trained: Layout | None) -> Findings:
+        """Find the patients, the batches and the leaks, and fill `id` and `group`."""
+        grid = sorting.tables[0].grid
+        sorting.drop_unsafe(
+            {self.id, self.group, self.label, self.test_column, *self.batch, *self.keep}
+        )
+        if self.group is None and not self.independent:
+            sorting.check_patient_columns()
+        self.id = self.id or sorting.choose_id()
 
-    def _mark_test(self, parts: list[Part]) -> list[bool] | None:
-        if self.test_path:
+        # All measurements show who is alike, whichever of them the user wants as features.
+        usable = replace(self, only=[])._features(sorting, self.batch)
+        features = [grid.find(name) for name in trained.features] if trained else usable
+        X, columns = sorting.values(features)
+        facts = {name: fact for name, fact in sorting.facts.items() if name != self.test_column}
+        found = self._weigh(facts, X, labels.y, columns=columns, features=set(features))
+        stated = found.stated
+        if stated and stated.fact and sorting.names_patients_only(stated.fact, found):
+            self.group, self.patient_pattern = stated.fact.name, stated.pattern
+        self.id = self.id or self.group or None
+        if not trained:
+            sorting.drop_patient_numbers(found, self.keep)
+            if self.visits:
+                sorting.drop_visit_counters(found.units, self.keep)
+            features = self._features(sorting, found.batches)
+            sorting.ask_about_giveaways(features, self.keep, found.units, labels.classes)
+        return found
+
+    def _features(self, sorting: Sorting, batches: Collection[str]) -> list[str]:
+        columns = sorting.tables[0]
+        unused = {self.id, self.group, self.test_column, *batches, *sorting.reasons}
+        unused |= set(columns.grid.annotations) - set(self.only)
+        unused = (unused - set(self.keep)) | {self.label}
+        wanted = {*self.only, *self.keep} if self.only else columns
+        return [name for name in columns.names if name in wanted and name not in unused]
+
+    def _check_features(self, sorting: Sorting, features: list[str]) -> list[str]:
+        """Refuse features that cannot be learned from, and give those that are nominal."""
+        where = sorting.tables[0].grid.where
+        if not features:
+            reasons = some(f'"{name}": {reason}' for name, reason in sorting.reasons.items())
+            raise InputError(
+                f"{where} has no column left to learn from{f' ({reasons})' if reasons else ''}. "
+                "Add measurements, or name a column with --keep (`keep` in the study file)."
+            )
+        nominal = list(filter(sorting.is_category, features))
+        for name in nominal:
+            if (n_levels := sorting.own[name].n_levels) > roles.MAX_LEVELS:
+                raise InputError(
+                    f'{where}, column "{name}": {n_levels} levels is over the limit of '
+                    f"{roles.MAX_LEVELS}. Merge levels, or drop the column."
+                )
+        return nominal
+
+    def _blank_codes(self, X: np.ndarray, layout: Layout) -> dict[str, list[float]]:
+        """Make gaps of the values that may be codes, and give them by column."""
+        blanked = {}
+        for j, codes in find_gap_codes(X).items():
+            name = layout.features[j]
+            if name not in self.keep and name not in layout.levels:
+                X[np.isin(X[:, j], codes), j] = np.nan
+                blanked[name] = codes
+        return blanked
+
+    def _mark_test(self, parts: list[Part], sorting: Sorting) -> list[bool] | None:
+        if len(parts) > 1:
             return [False] * len(parts[0].y) + [True] * len(parts[1].y)
         if not self.test_column:
             return None
-        values, wanted = self._gather(parts, self.test_column), str(self.test_value)
-        test = [level_key(value) == level_key(wanted) for value in values]
-        where = f'{parts[0].grid.where}, column "{self.test_column}"'
-        if not any(test):
-            known = sort_levels(set(values) - {""})
-            raise InputError(f'{where} never holds "{wanted}". {suggest(wanted, known)}')
-        if all(test):
-            raise InputError(f'{where} always holds "{wanted}", which leaves nothing to train on.')
-        return test
+        return mark_test(sorting.facts[self.test_column], str(self.test_value), parts[0].grid.where)
 
-    def _explain(self, written: Self, grid: Grid) -> list[Note]:
-        """Note each column that is no feature."""
-        parts = dict.fromkeys(self.batch, "it is a batch, which is audited and is no feature")
-        parts |= {
-            str(name): reason
-            for name, reason in (
-                (self.id, "it names the samples"),
-                (self.group, "it is no feature but the group, whose rows stay in one fold"),
-                (self.test_column, "it marks the test set"),
-            )
-            if name
-        }
-        reasons = {name: why for name, why in (self.drop | parts).items() if name not in self.keep}
+    def _unused(self, sorting: Sorting, found: Findings) -> dict[str, str]:
+        """Say of each column that is no feature why not."""
+        annotations = set(sorting.tables[0].grid.annotations) - {self.label, *self.only}
+        reasons = dict.fromkeys(sorted(annotations), "a sample sheet's columns need --keep")
+        reasons |= sorting.reasons
+        reasons |= dict.fromkeys(found.batches, "it is a batch, which is audited and is no feature")
+        for name, reason in (
+            (self.id, "it names the samples"),
+            (self.group, "it is no feature but the group, whose rows stay in one fold"),
+            (self.test_column, "it marks the test set"),
+        ):
+            if name:
+                reasons[name] = reason
+        return {name: why for name, why in reasons.items() if name not in self.keep}
+
+    def _explain(self, sorting: Sorting, found: Findings, written: Collection[str]) -> list[Note]:
+        grid, by_reason = sorting.tables[0].grid, dict[str, list[str]]()
+        for name, reason in self._unused(sorting, found).items():
+            by_reason.setdefault(reason, []).append(name)
         notes = []
-        for reason in dict.fromkeys(reasons.values()):
-            names = [f'"{name}"' for name, why in reasons.items() if why == reason]
+        for reason, names in by_reason.items():
             if len(names) > _MAX_LISTED:
-                what = f"{len(names)} columns ({some(names)})"
-                notes.append(Note("dropped", what, f"for each, {reason}", len(names)))
+                notes += note_names("column", names, f"for each, {reason}")
             else:
-                notes += [Note("dropped", f"column {name}", reason) for name in names]
-        gone = [name for name in written.drop if name not in grid]
-        notes += [Note("flagged", f'column "{n}"', "it is under `drop`, but absent") for n in gone]
-        return notes + [Note("flagged", f'column "{n}"', "it is kept unchecked") for n in self.keep]
+                notes += [Note("dropped", f'column "{name}"', reason) for name in names]
+        if self.only:
+            what = f"every column but {some(self.only)}"
+            notes.append(Note("dropped", what, "you asked for these only"))
+        gone = [name for name in written if name not in grid]
+        notes += note_names("column", gone, "it is under `drop`, but absent", "flagged")
+        kept = [name for name in self.keep if name in grid]
+        return notes + note_names("column", kept, "you said to keep it unchecked", "flagged")
 
+    def _describe(self, sorting: Sorting, found: Findings) -> str:
+        sentences = []
+        if unused := self._unused(sorting, found):
+            sentences.append(f"The columns {some(unused)} were not used as features.")
+        if self.exclude:
+            sentences.append(f"Samples of {some(self.exclude)} were excluded.")
+        return " ".join(sentences)
 
-def _choose_id(drop: dict[str, str], columns: dict[str, Column]) -> str | None:
-    """Pick the identifier that tells most samples apart, and text before a counter."""
-    found = [
-        columns[name] for name, why in drop.items() if why in (roles.IDENTIFIER, roles.COUNTER)
-    ]
-    found = [column for column in found if 2 * column.n_levels > len(column.values)]
-    best = max(found, key=lambda column: (column.n_levels, not column.is_numeric), default=None)
-    return best.name if best else None
+    def _recording(self, sorting: Sorting, found: Findings) -> Self:
+        """Give the keys with what was decided, for a study file."""
+        spared = {self.id, self.group, *found.batches}
+        drop = {name: why for name, why in sorting.reasons.items() if name not in spared}
+        if sum(why in _BLANK_REASONS for why in drop.values()) > _MAX_LISTED:
+            drop = {name: why for name, why in drop.items() if why not in _BLANK_REASONS}
+        return replace(self, batch=found.batches, drop=drop)

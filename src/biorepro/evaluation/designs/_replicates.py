@@ -24,7 +24,10 @@ def find_replicates(dataset: Dataset) -> np.ndarray:
     # Within a small, distinct class, the k-th neighbour must still be of that class.
     smallest = np.bincount(dataset.y[dataset.y != UNLABELED], minlength=1).min()
     k = int(np.clip(smallest - 1, MIN_NEIGHBOURS, MAX_NEIGHBOURS))
-    if not 2 * k < n <= MAX_ROWS or (ranks := _rank_measurements(X)).shape[1] < MIN_COLUMNS:
+    if dataset.independent or not 2 * k < n <= MAX_ROWS:
+        return none
+    ranks = _rank_measurements(X)
+    if ranks.shape[1] < MIN_COLUMNS:
         return none
     lengths, nearest, gaps = np.sum(ranks**2, axis=1), [], []
     for start in range(0, n, BLOCK_ROWS):

@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 
 from biorepro.data import Dataset
+from biorepro.data.evidence._facts import link
 from biorepro.evaluation.designs._replicates import find_replicates
 
 CHANCE_TWINS = 0.01
@@ -54,14 +55,10 @@ def find_units(dataset: Dataset) -> np.ndarray:
         if dataset.groups is None
         else np.unique(dataset.groups, return_inverse=True)[1]
     )
-    copies = [(rows[0], row) for rows in find_duplicates(dataset.X) for row in rows[1:]]
-    links = units[np.vstack([find_replicates(dataset), *copies])]
-    if not len(links):
+    if dataset.independent:
         return units
-    from scipy.sparse import coo_array, csgraph
-
-    graph = coo_array((np.ones(len(links)), tuple(links.T)), shape=(units.max() + 1,) * 2)
-    return csgraph.connected_components(graph, directed=False)[1][units]
+    copies = [(rows[0], row) for rows in find_duplicates(dataset.X) for row in rows[1:]]
+    return link(units, np.vstack([find_replicates(dataset), *copies]))
 
 
 def units_per_class(y: np.ndarray, units: np.ndarray, n_classes: int) -> np.ndarray:
