@@ -11,6 +11,7 @@ from biorepro.methods.core._base import ColumnClassifier
 from biorepro.methods.core._columns import has_gaps
 
 _BLOCK_QUERIES = 128
+_STRETCH = 128  # training rows that are ruled out together
 
 
 class KNNClassifier(ColumnClassifier):
@@ -113,23 +114,36 @@ def _add_votes(
         # The k rows with the lowest bounds give a radius that holds all the neighbours.
         bounds, limit, radius = products[i], np.inf, 0.0
         best[:] = limit
-        for row in range(len(points)):
-            if bounds[row] < limit:
-                limit = _keep(best, best_rows, np.float64(bounds[row]), row)
+        for start in range(0, len(points), _STRETCH):
+            stretch = bounds[start : start + _STRETCH]
+            for place in range(len(stretch) if _any_within(stretch, limit) else 0):
+                if stretch[place] < limit:
+                    limit = _keep(best, best_rows, np.float64(stretch[place]), start + place)
         for seed in best_rows:
             radius = max(radius, _distance(queries[i], points[seed], nominal, np.inf))
 
         best[:], count, limit = radius, 0, radius - query_norms[i]
-        for row in range(len(points)):
-            if bounds[row] <= limit:
-                distance = _distance(queries[i], points[row], nominal, radius)
-                if distance <= radius:
-                    distances[count], measured[count], count = distance, row, count + 1
-                    radius = _keep(best, best_rows, distance, row)
-                    limit = radius - query_norms[i]
+        for start in range(0, len(points), _STRETCH):
+            stretch = bounds[start : start + _STRETCH]
+            for row in range(start, start + len(stretch) if _any_within(stretch, limit) else 0):
+                if bounds[row] <= limit:
+                    distance = _distance(queries[i], points[row], nominal, radius)
+                    if distance <= radius:
+                        distances[count], measured[count], count = distance, row, count + 1
+                        radius = _keep(best, best_rows, distance, row)
+                        limit = radius - query_norms[i]
         for place in range(count):
             if distances[place] <= radius:
                 votes[i, labels[measured[place]]] += 1
+
+
+@njit(inline="always")
+def _any_within(bounds: np.ndarray, limit: float) -> bool:
+    """Test without a branch, so that it is vectorised. Rounding the limit loses no bound."""
+    rounded, found = np.float32(limit), False
+    for place in range(len(bounds)):
+        found |= bounds[place] <= rounded
+    return found
 
 
 @njit
