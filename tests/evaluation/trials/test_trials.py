@@ -17,7 +17,7 @@ from biorepro.evaluation import Design, Outcome, Plan, Trials, fit_final
 from biorepro.evaluation.designs._splits import make_folds
 from biorepro.evaluation.metrics._scores import make_card
 from biorepro.evaluation.metrics._tally import Tally
-from biorepro.evaluation.trials import _fold, _matrices, _measure, _trials
+from biorepro.evaluation.trials import _matrices, _measure, _trials
 from biorepro.evaluation.trials._outcome import SYNTHETIC
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*none of the unlabeled rows")
@@ -222,9 +222,12 @@ def test_a_step_is_fitted_once_a_fold_and_never_to_held_out_rows(make_dataset, m
         peaks = Layout(features=list(map(str, axis)), axis=axis)
         return SimpleNamespace(layout=peaks, transform=lambda X: X[:, kept])
 
-    for module in (_fold, _measure):
+    for module in (_matrices, _measure):
         monkeypatch.setattr(module, "fit_step", fit_step)
-    panel, _ = Trials(make_dataset(X, y)).run([methods.PanelClassifier(), DummyClassifier()], PLAN)
+    monkeypatch.setattr(_matrices, "has_peaks", lambda _: True)
+    trials = Trials(make_dataset(X, y))
+    panel, _ = trials.run([methods.PanelClassifier(), DummyClassifier()], PLAN)
+    trials.run([DummyClassifier()], PLAN)
     scored = panel.tasks["overall"]
     held_out = [set(range(40)) - rows for rows in seen if len(rows) < 40]
     assert held_out == [set(scored.row[scored.fold == fold]) for fold in range(5)]

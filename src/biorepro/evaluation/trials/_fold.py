@@ -9,7 +9,6 @@ from sklearn.base import BaseEstimator
 
 from biorepro._errors import InputError
 from biorepro.data import UNLABELED
-from biorepro.data._steps import fit_step
 from biorepro.evaluation.designs._splits import Fold
 from biorepro.evaluation.trials._matrices import Matrices
 from biorepro.evaluation.trials._outcome import Predictions
@@ -30,10 +29,7 @@ class Split:
     @cached_property
     def matrices(self) -> Matrices:
         """All rows, after the layout's step has been fitted to the training ones."""
-        source = self.source
-        train = np.union1d(self.fold.labeled, self.fold.unlabeled)
-        step = fit_step(source.layout, source.X[train])
-        return source if step is None else Matrices(step.transform(source.X), step.layout)
+        return self.source.after_step(np.union1d(self.fold.labeled, self.fold.unlabeled))
 
     def fit(self, estimator: BaseEstimator, *, on_gram: bool = True) -> "Fitted":
         """Fit a copy of an estimator to the training rows, with any hidden labels hidden."""

@@ -6,10 +6,12 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from biorepro.data import Layout
+from biorepro.data._steps import fit_step, has_peaks
 from biorepro.evaluation.trials._scaled_gram import ScaledGram
 from biorepro.methods import Columns, Encoded
 
 MAX_GRAM_ROWS = 4000  # 128 MB
+MAX_KEPT_CELLS = 32_000_000  # 256 MB
 
 
 class Matrices:
@@ -18,6 +20,24 @@ class Matrices:
     def __init__(self, X: np.ndarray, layout: Layout) -> None:
         self.X, self.layout = X, layout
         self.columns = Columns.from_names(layout.features, layout.levels)
+        self._after_step: dict[bytes, Matrices] = {}
+
+    def after_step(self, train: np.ndarray) -> "Matrices":
+        """Give all rows after the layout's step, if it has one, fitted to the `train` rows.
+
+        A step costs more than most fits, so the next method in the same fold gets it again.
+        """
+        if not has_peaks(self.layout):
+            return self
+        if known := self._after_step.get(train.tobytes()):
+            return known
+        step = fit_step(self.layout, self.X[train])
+        assert step is not None
+        made = Matrices(step.transform(self.X), step.layout)
+        n, n_columns = made.X.shape
+        if len(self._after_step) * n * (n_columns + n) < MAX_KEPT_CELLS:  # with its dot products
+            self._after_step[train.tobytes()] = made
+        return made
 
     def take(self, rows: np.ndarray) -> Encoded:
         """Give some of the rows."""
