@@ -7,7 +7,7 @@ from pathlib import Path
 from biorepro._errors import InputError, some
 from biorepro.data._dataset import UNLABELED, Dataset, Note
 from biorepro.data._labels import encode_labels, level_key
-from biorepro.data.tables._grid import read_grid
+from biorepro.data.tables._read import read_grid
 
 SAMPLE, LABEL = "sample", "label"
 CHOSEN = (

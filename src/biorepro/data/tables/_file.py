@@ -21,7 +21,7 @@ from biorepro.data._labels import (
 from biorepro.data._source import Hints, Source, record_path
 from biorepro.data.tables._columns import Columns, split_missing
 from biorepro.data.tables._grid import TOP, Grid
-from biorepro.data.tables._matrix import encode, lay_out, note_zeros, percentages_as_fractions
+from biorepro.data.tables._matrix import encode, note_zeros, percentages_as_fractions
 from biorepro.data.tables._read import read_for_model, read_labeled
 from biorepro.data.tables.formats._any import WORKBOOKS, Table, is_table
 from biorepro.data.tables.formats._typed import catalog_of
@@ -266,11 +266,6 @@ class TableFile(Source):
         return Columns(
             grid, layout.features, missing=self.missing, decimal=self.decimal, trained=layout
         )
-
-    def _lay_out(
-        self, columns: Columns, features: list[str], nominal: list[str], naming: str | None
-    ) -> Layout:
-        return lay_out(columns, features, nominal, naming)
 
     def _encode(self, columns: Columns, layout: Layout) -> Samples:
         """Give the rows of a study or a cohort, in which each number must be readable."""

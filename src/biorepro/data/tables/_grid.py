@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -169,16 +169,3 @@ def note_names(
     listed = some(f'"{name}"' for name in names)
     what = f"{len(names)} {kind}s ({listed})" if len(names) > 1 else f"{kind} {listed}"
     return [Note(action, what, reason, len(names))] if names else []
-
-
-def __getattr__(name: str) -> Any:  # until their users import these from their new homes
-    if name.startswith("__"):
-        raise AttributeError(name)
-    from biorepro.data import _text
-    from biorepro.data.tables import _limits, _read
-    from biorepro.data.tables.formats import _any
-
-    for module in (_text, _limits, _read, _any):
-        if not name.startswith("__") and hasattr(module, name):
-            return getattr(module, name)
-    raise AttributeError(name)

@@ -1,7 +1,6 @@
 """Read one cell as a number, however people, spreadsheets and laboratories write it."""
 
 import re
-from typing import Any
 
 import numpy as np
 
@@ -109,16 +108,3 @@ def is_word(cell: str) -> bool:
 def decimal_marks(text: str) -> str:
     """Give the marks that some line of a text uses beyond doubt as its decimal mark."""
     return "".join(mark for mark in ".," if mark in text and _DECIMAL[mark].search(text))
-
-
-def __getattr__(name: str) -> Any:  # until their users import these from their new homes
-    if name.startswith("__"):
-        raise AttributeError(name)
-    from biorepro.data.tables import _column, _columns
-
-    moved = {"Column": _column.Column, "read_columns": _columns.Columns}
-    if name == "gap_keys":
-        return lambda missing: GAPS
-    if name in moved:
-        return moved[name]
-    raise AttributeError(name)
