@@ -375,3 +375,11 @@ def test_a_real_study_shows_its_panel_importances_and_decision_curve(tmp_path):
     for row in read_csv(tmp_path / "out/features.csv"):
         first.setdefault(row["source"], row["feature"])
     assert first["importance"] == first["panel [strict]"] == first["ranking"] == "HE4"
+
+
+def test_ten_repeats_of_a_paper_are_drawn(build, tmp_path):
+    data = build.dataset(["a", "b"], [9, 9])
+    finished = [build.finish(data, Design("kfold", 2, 10), 0.8, method="m")]
+    write_report(evaluate(Study(paper="P"), data, finished), build.provenance, tmp_path)
+    points = re.search('points="(.*?) "', read(tmp_path / "figures/repeats_m_strict.svg"))[1]
+    assert len(points.split()) == 10

@@ -73,10 +73,13 @@ def _gaps(view: Overview) -> Iterator[str]:
         return
     if ours := _ours(view):
         yield (
-            f"For {listed(ours)}, gaps in a training set were filled with random draws from its "
-            "known values, so that their pattern could tell nothing, and gaps in a held-out sample "
-            "with the training set's median or commonest level."
+            f"So that the pattern of gaps could tell nothing, {listed(ours)} trained on random "
+            "draws from each feature's measured values in their place, and left out features that "
+            "differed between classes only in their gaps. A gap in a held-out sample took the "
+            "training set's median or commonest level."
         )
+    if any(row.setting.method == "auto" for row in view.rows):
+        yield "The trees and the kernel of auto averaged over the missing value instead."
     if any(row.setting.method not in OUR_METHODS and not row.setting.baseline for row in view.rows):
         which = "other method" if ours else "method"
         yield f"Each {which} imputed or skipped gaps by its own rule, from the training set alone."
