@@ -76,13 +76,14 @@ def _measure_file(path: Path, all_cells: bool, released: bool) -> Reading | Inpu
         others.append(SECOND_CELL)
     if smear.of_platelet and not all_cells:
         others.append(PLATELET)
+    chosen = sorted(smear.cells, key=lambda cell: cell.box[1]) if all_cells else smear.cells[:1]
     cells = [
         Found(
             values=measure_in_pixels(cell),
             box=cell.box,
             doubts=[*others, CUT] if cell.is_cut and not released else others,
         )
-        for cell in (smear.cells if all_cells else smear.cells[:1])
+        for cell in chosen
     ]
     width = fmean(length for cell in cells for length in cell.box[2:])
     size = "{} x {}".format(*sorted(image.shape[:2], reverse=True))  # however it is turned

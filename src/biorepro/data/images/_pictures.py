@@ -48,9 +48,11 @@ def mark_up(path: Path, boxes: list[tuple[int, int, int, int]], labels: list[str
     stroke = max(1, round(1.5 * size))
     for x, y, width, height in boxes:
         cv2.rectangle(image, (x, y), (x + width, y + height), CELL_COLOUR, 2 * stroke)
-    for (x, y, _, _), text in zip(boxes, map(_drawable, labels), strict=True):
+    for (x, y, _, box_height), text in zip(boxes, map(_drawable, labels), strict=True):
         (width, height), below = cv2.getTextSize(text, FONT, size, stroke)
-        x, y = max(min(x, image.shape[1] - width), 0), max(y, height + below)
+        x = max(min(x, image.shape[1] - width), 0)
+        if y < height + below:  # there is no room above the box
+            y = min(y + box_height + height + below, image.shape[0])
         cv2.rectangle(image, (x, y - height - below), (x + width, y), CELL_COLOUR, cv2.FILLED)
         cv2.putText(image, text, (x, y - below), FONT, size, WHITE, stroke, cv2.LINE_AA)
     return _jpeg(image)
