@@ -61,6 +61,7 @@ class Facts:
     """What is kept of a spectrum once its points have been passed on."""
 
     extent: Extent
+    axis_sum: float  # equal in spectra with the same m/z values
     ion_current: float
     noise: float
     remarks: list[str]
@@ -115,8 +116,8 @@ class Reader:
         kept = self.kept.values()
         keys = dict.fromkeys(key for facts in kept for key in facts.about)
         batches = {key: [facts.about.get(key, "") for facts in kept] for key in keys}
-        extents = [facts.extent for facts in kept]
-        if MIN_PER_AXIS * len(set(extents)) <= len(extents):
+        if MIN_PER_AXIS * len({facts.axis_sum for facts in kept}) <= len(kept):
+            extents = [facts.extent for facts in kept]
             batches["m/z axis"] = [f"{e.n_points} points, {e.low:g} to {e.high:g}" for e in extents]
         return {key: values for key, values in batches.items() if len(set(values) - {""}) > 1}
 
@@ -132,6 +133,7 @@ class Reader:
         extent = Extent.of(mz)
         self.facts[i] = Facts(
             extent=extent,
+            axis_sum=float(mz.sum()),
             ion_current=float(intensity.sum()),
             noise=point_noise(intensity),
             remarks=remarks,

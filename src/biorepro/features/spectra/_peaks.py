@@ -1,6 +1,5 @@
 """Learn a cohort's peaks, and measure any spectrum at them."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,7 +19,8 @@ from biorepro.features.spectra._warp import Warp, Warper
 MIN_SHARE = 0.05  # of the training spectra must have a peak
 N_STRONG = 50  # peaks of each spectrum, by which it is aligned
 LEAST_STRONG = 0.05  # of the highest peak
-N_TO_ALIGN = 100  # training spectra that are enough to settle the reference peaks
+N_TO_ALIGN = 100  # training spectra that are enough to settle the strong peaks, and
+N_TO_COUNT = 500  # to tell how common any peak is
 LEAST_SEPARATION = 0.75  # of two reference peaks, in peak widths
 ALWAYS_A_PEAK = 0.1  # of the highest point. Where peaks fill a spectrum, its "noise" is signal
 
@@ -39,9 +39,11 @@ class ReferencePeaks:
     @classmethod
     def fit(cls, axis: np.ndarray, X: np.ndarray, half_window: int) -> Self:
         """Align the rows of `X` with each other, and keep the peaks that 5% of them have."""
-        peaks = [locate_peaks(row, half_window) for row in X]
-        strong = [_strong(row, found) for row, found in zip(X, peaks, strict=True)]
-        warper = _agree(strong[:: math.ceil(len(X) / N_TO_ALIGN)], axis, half_window)
+        # Drawn at random, since every k-th row could be of one class.
+        rows = [X[i] for i in np.random.default_rng(0).permutation(len(X))[:N_TO_COUNT]]
+        peaks = [locate_peaks(row, half_window) for row in rows]
+        strong = [_strong(row, found) for row, found in zip(rows, peaks, strict=True)]
+        warper = _agree(strong[:N_TO_ALIGN], axis, half_window)
         warps = map(warper.find, strong)
         aligned = [warper.to_reference(p, warp.terms) for p, warp in zip(peaks, warps, strict=True)]
         positions, shares = _gather(aligned, len(axis), half_window)

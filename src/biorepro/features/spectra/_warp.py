@@ -39,6 +39,7 @@ class Warper:
         self.width, self.positions, self.shares = width, positions, shares
         self.weights = np.sqrt(shares)  # a rare class must be aligned by its own peaks too
         self.points = np.arange(len(axis), dtype=np.float64)
+        self.nearest = np.searchsorted((positions[1:] + positions[:-1]) / 2, self.points)
         self.lever = axis / np.gradient(axis)  # the points that a drift of 1 moves each point by
         furthest = MAX_DRIFT * self.lever.max() / width
         n_trials = int(np.clip(TRIALS_PER_WIDTH * furthest, 1, MAX_TRIALS))
@@ -97,5 +98,5 @@ class Warper:
 
     def _nearest(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Give the nearest reference peak to each position, and its distance."""
-        nearest = np.searchsorted((self.positions[1:] + self.positions[:-1]) / 2, positions)
+        nearest = self.nearest.take(np.rint(positions).astype(np.intp), mode="clip")
         return nearest, np.abs(positions - self.positions[nearest])
