@@ -62,10 +62,10 @@ class Page:
         """Give the rows down to the second that is mostly filled."""
         return map(self.row, range(min(self.start + 2, len(self.sizes))))
 
-    def words(self, i: int) -> set[str]:
+    def words(self, i: int) -> Iterator[str]:
         """Give the folded texts of a row, which is quick for a row of numbers."""
-        line = self.cells[i]
-        return set(map(fold, line[line.codes > BLANK].spell()))
+        codes = self.cells.codes[i]
+        return (fold(self.cells.texts[code]) for code in codes[codes > BLANK].tolist())
 
 
 @dataclass(frozen=True, kw_only=True)

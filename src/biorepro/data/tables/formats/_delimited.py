@@ -6,6 +6,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import chain
 from typing import TextIO
 
 import numpy as np
@@ -22,6 +23,8 @@ _HEAD = 500_000  # the characters that show the delimiter
 _WHOLE_LINES, _LONGEST = 4, 2**21  # and the lines after them, which a wide table needs
 _CHUNK = 2**20  # characters
 _MANY_COLUMNS = 10
+END = "\0"  # of a cell. No text holds it.
+_FILLED = re.compile(r"[^\s\0]")
 
 
 def read_delimited(text: TextIO, where: str) -> Page:
@@ -34,10 +37,10 @@ def read_delimited(text: TextIO, where: str) -> Page:
     for block in _in_blocks(_split(text, delimiter, where), rows, lengths):
         if is_large:
             if mark is None:
-                mark = decimal_marks("\n".join(block[-_SAMPLE:]))
+                mark = decimal_marks("\n".join(block.rsplit(END, _SAMPLE)[-_SAMPLE:]))
             block_codes, block_numbers = _parse_in_bulk(block, vocabulary, mark)
         else:
-            block_codes, block_numbers = vocabulary.encode(block), np.full(len(block), np.nan)
+            block_codes, block_numbers = _parse_as_text(block, vocabulary)
         codes.frombytes(block_codes.tobytes())
         numbers.frombytes(block_numbers.tobytes())
 
@@ -89,64 +92,84 @@ def _count_cells(text: TextIO, delimiter: str, where: str) -> int:
     return n_cells
 
 
-def _split(text: TextIO, delimiter: str, where: str) -> Iterator[tuple[int, list[str]]]:
-    """Give each filled row, with its number in the file."""
+def _split(text: TextIO, delimiter: str, where: str) -> Iterator[tuple[int, str]]:
+    """Give each filled row's number in the file, and its cells with `END` after each."""
     text.seek(0)
     lines = map(str.strip, text) if delimiter == " " else text
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     number = 1
-    try:
-        for row in reader:
-            if any(map(str.strip, row)):
-                yield number, row
-            number = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(
-            f"{where}, row {number}: a quotation mark is out of place or never closed. "
-            "Correct it, or save the table again from a spreadsheet."
-        ) from error
+    for line in lines:
+        if END in line:
+            raise InputError(f"{where} is not text: row {number} holds NUL. Save it as CSV UTF-8.")
+        row, n_lines = line.removesuffix("\n").replace(delimiter, END), 1
+        if '"' in line or delimiter == " ":  # a quoted cell may hold the delimiter, or more lines
+            reader = csv.reader(
+                chain([line], lines), delimiter=delimiter, skipinitialspace=True, strict=True
+            )
+            try:
+                row, n_lines = END.join(next(reader)), reader.line_num
+            except csv.Error as error:
+                raise InputError(
+                    f"{where}, row {number}: a quotation mark is out of place or never closed. "
+                    "Correct it, or save the table again from a spreadsheet."
+                ) from error
+        if _FILLED.search(row):
+            yield number, row + END
+        number += n_lines
 
 
-def _in_blocks(
-    rows: Iterable[tuple[int, list[str]]], numbers: array, lengths: array
-) -> Iterator[list[str]]:
+def _in_blocks(rows: Iterable[tuple[int, str]], numbers: array, lengths: array) -> Iterator[str]:
     """String the rows' cells together, and record each row's number and length."""
-    block: list[str] = []
+    block, size = [], 0
     for number, row in rows:
         numbers.append(number)
-        lengths.append(len(row))
-        block += row
-        if len(block) >= BLOCK:
-            yield block
-            block = []
+        lengths.append(row.count(END))
+        block.append(row)
+        size += lengths[-1]
+        if size >= BLOCK:
+            yield "".join(block)
+            block, size = [], 0
     if block:
-        yield block
+        yield "".join(block)
 
 
-def _parse_in_bulk(
-    block: list[str], vocabulary: Vocabulary, mark: str
-) -> tuple[np.ndarray, np.ndarray]:
+def _parse_as_text(block: str, vocabulary: Vocabulary) -> tuple[np.ndarray, np.ndarray]:
+    codes = vocabulary.encode(block.split(END)[:-1])
+    return codes, np.full(len(codes), np.nan)
+
+
+def _parse_in_bulk(block: str, vocabulary: Vocabulary, mark: str) -> tuple[np.ndarray, np.ndarray]:
     """Give the codes and numbers of some cells. With no one decimal `mark`, decimals stay text."""
     import pyarrow as pa
     import pyarrow.compute as pc
 
+    # Arrow takes the cells as bytes and offsets, which spares Python a string for each.
+    data = np.frombuffer(block.encode(), np.uint8)
+    ends = np.flatnonzero(data == ord(END))
+    offsets = np.append(0, ends - np.arange(len(ends))).astype(np.int32)
+    buffers = pa.py_buffer(offsets), pa.py_buffer(data[data != ord(END)])
+    cells = pa.StringArray.from_buffers(len(ends), *buffers)
+    if " " in block:
+        cells = pc.ascii_trim_whitespace(cells)
+
     # Leading zeros and long runs of digits belong to names, which a float would change.
     fraction = f"([{mark}][0-9]+)?" if len(mark) == 1 else ""
     pattern = f"^-?(0|[1-9][0-9]{{0,14}}){fraction}([eE][-+][0-9][0-9]?)?$"
-    cells = pa.array(block, pa.string())
     is_plain = pc.match_substring_regex(cells, pattern)
     plain, others = cells.filter(is_plain), cells.filter(pc.invert(is_plain)).dictionary_encode()
     if mark == ",":
         plain = pc.replace_substring(plain, ",", ".")
 
-    point = pc.find_substring(plain, ".").to_numpy()
-    decimals = np.where(point < 0, 0, pc.binary_length(plain).to_numpy() - point - 1)
-    has_power = pc.ascii_is_lower(pc.ascii_lower(plain)).to_numpy(zero_copy_only=False)
-    at = is_plain.to_numpy(zero_copy_only=False)
-    codes, numbers = np.empty(len(block), np.int32), np.full(len(block), np.nan)
-    numbers[at] = plain.cast(pa.float64()).to_numpy()
+    def as_array(values: pa.Array) -> np.ndarray:  # unlike `to_numpy`, this imports no pandas
+        return np.from_dlpack(values.cast(pa.uint8()) if values.type == pa.bool_() else values)
+
+    point = as_array(pc.find_substring(plain, "."))
+    decimals = np.where(point < 0, 0, as_array(pc.binary_length(plain)) - point - 1)
+    has_power = as_array(pc.ascii_is_lower(pc.ascii_lower(plain)))  # that is, it has a letter
+    at = as_array(is_plain).astype(bool)
+    codes, numbers = np.empty(len(ends), np.int32), np.full(len(ends), np.nan)
+    numbers[at] = as_array(plain.cast(pa.float64()))
     codes[at] = NUMBER - np.where(has_power, 0, decimals)
-    codes[~at] = vocabulary.encode(others.dictionary.to_pylist())[others.indices.to_numpy()]
+    codes[~at] = vocabulary.encode(others.dictionary.to_pylist())[as_array(others.indices)]
     return codes, numbers
 
 

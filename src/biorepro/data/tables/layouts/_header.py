@@ -92,7 +92,7 @@ def _find_header(page: Page, keys: set[str]) -> int:
     """Pick the first row that is mostly filled and holds a wanted name, or the next best."""
     sizes = page.sizes
     order = sorted(range(len(sizes)), key=lambda i: 2 * sizes[i] <= max(sizes))
-    return next((i for i in order if keys and keys & page.words(i)), page.start)
+    return next((i for i in order if keys and not keys.isdisjoint(page.words(i))), page.start)
 
 
 def _is_data(rows: Cells, keys: set[str]) -> bool:

@@ -28,7 +28,7 @@ def turn_by_label(page: Page, keys: set[str]) -> Page | None:
         classes = list(filter(None, page.cells[i, others].spell()))
         repeats = len(classes) >= max(_FEWEST_SAMPLES, 2 * len(set(classes)))
         names = page.cells[page.start :, j][:TOP].spell()
-        is_named_above = i > page.start and keys & page.words(page.start)
+        is_named_above = i > page.start and not keys.isdisjoint(page.words(page.start))
         if repeats and 2 * len(set(names)) > len(names) and not is_named_above:
             return turn(page, j, has_names=i > page.start)
     return None
