@@ -51,7 +51,7 @@ def test_saving_replaces_earlier_results_but_nothing_of_the_users(result, tmp_pa
         ({"lable": "dx"}, 'Did you mean "label"'),
         ({"specificity": 90}, "between 0 and 1"),
         ({"specificity": "high"}, "Give a share"),
-        ({"specificity": 0.9, "sensitivity": 0.9}, "both"),
+        ({"specificity": 0.9, "sensitivity": 0.9}, "one target"),
         ({"class_names": "cancer"}, "OLD=NEW"),
         ({"positive": "cancre"}, 'Did you mean "cancer"'),
     ],

@@ -9,7 +9,7 @@ from biorepro.methods import AutoClassifier
 
 
 def test_a_validation_scores_the_frozen_predictions_and_fits_nothing(result, cohort, monkeypatch):
-    monkeypatch.delattr(AutoClassifier, "fit")
+    monkeypatch.setattr(AutoClassifier, "fit", None)
     other = cohort(n=120, seed=1, shift=1.0)
     predicted = result.model.predict(other)
     scores = biorepro.validate(result.model, other).scores.iloc[0]

@@ -229,12 +229,13 @@ def test_a_study_without_labels_learns_from_the_sheets_that_suggest_writes(desk)
         assert message in desk.call("run", "study=pool", "method=auto", status=1)
 
 
+@pytest.mark.slow
 def test_the_own_data_page_works_as_written_and_git_gets_no_patient_data(desk):
     blocks = re.findall(
         r"```sh\n(.*?)```", (ROOT / "docs/own-data.md").read_text(encoding="utf-8"), re.S
     )
     desk.list_only()
-    for line in "".join(blocks).splitlines():
+    for line in filter(None, "".join(blocks).splitlines()):
         program, *arguments = shlex.split(line, comments=True)
         if program == "biorepro":
             desk.call(*arguments)
