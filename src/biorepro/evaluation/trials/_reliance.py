@@ -9,7 +9,7 @@ MAX_SINGLE = 100  # past this many features, only the leading sets of alike ones
 MAX_SETS = 10
 ALIKE = 0.8  # a correlation: a model can do without one of two such features
 MIN_DRAWS, MAX_DRAWS = 2, 10  # of other values for each row, as many as the next line allows
-ROWS_PER_FOLD = 2500
+ROWS_PER_FOLD = 1600
 MAX_CELLS = 2_000_000  # predicted at once
 
 
@@ -34,7 +34,7 @@ def measure_reliance(
         sets, n_draws = list(islice(alike_sets(Z, _by_class_spread(Z, y[train])), MAX_SETS)), 1
     rows = np.repeat(test, n_draws)
     held, donors = X[rows], X[rng.choice(train, len(rows))]
-    before = brier_scores(proba(held), y[rows])
+    before = np.repeat(brier_scores(proba(X[test]), y[test]), n_draws)
     losses = []
     at_once = max(1, MAX_CELLS // held.size)
     for start in range(0, len(sets), at_once):
