@@ -13,6 +13,7 @@ from benchmarks import (
     _readers,
     _scaling,
     _self_labelled,
+    _suite,
     _sweep,
     _whole_job,
 )
@@ -28,6 +29,7 @@ RACES = {
     "cells": _readers.cells,
     "spectra": _readers.spectra,
     "preprocessing": _readers.preprocessing,
+    "suite": _suite.races,
     "sweep": _sweep.races,
     "whole_job": _whole_job.races,
 }
