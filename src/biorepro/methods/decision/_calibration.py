@@ -81,7 +81,9 @@ def _fit_logits(
         # Far from the optimum a full step can overshoot.
         step /= np.maximum(np.abs(step).max(axis=1) / (1 + factors), 1)[:, None]
         factors, shifts = np.maximum(factors - step[:, 0], _MIN_SPREAD), shifts - step[:, 1:]
-    # As James and Stein would, keep only the part of a factor that chance does not explain.
+    # As James and Stein would, keep only the part of each that chance does not explain.
     variances = np.linalg.inv(hessian)[:, 0, 0] / n_effective
     trust = np.maximum(1 - variances / factors**2, _MIN_SPREAD / factors)
-    return factors * trust, shifts * trust[:, None]
+    chi_squared = n_effective * np.einsum("mi,mij,mj->m", shifts, hessian[:, 1:, 1:], shifts)
+    shift_trust = 1 - (n_classes - 1) / np.maximum(chi_squared, n_classes - 1)
+    return factors * trust, shifts * (trust * shift_trust)[:, None]
