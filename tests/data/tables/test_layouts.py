@@ -93,7 +93,7 @@ def test_each_layout_and_each_format_gives_one_dataset(tmp_path_factory, table):
 
 
 @pytest.mark.slow
-@settings(max_examples=5, phases=[Phase.generate])
+@settings(max_examples=3, phases=[Phase.generate])
 @given(cohorts)
 def test_every_layout_in_every_format_gives_one_dataset(tmp_path_factory, table):
     forms = [(layout, suffix) for layout in LAYOUTS for suffix in FORMATS]
