@@ -64,7 +64,8 @@ class ImageSource(FolderSource):
         folder, files, notes = self._list_new(path)
         results = measure_files([folder / file for file in files], n_jobs, all_cells=True)
         names: list[str] = []
-        rows, places, doubts, unreadable = [], [], {}, {}
+        places: list[tuple[str, ...]] = []
+        rows, doubts, unreadable = [], {}, {}
         for file, result in zip(files, results, strict=True):
             if isinstance(result, InputError):
                 unreadable[len(names)] = str(result)

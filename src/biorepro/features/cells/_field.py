@@ -1,5 +1,6 @@
 """A photograph of a stained smear in optical densities, and the patches that are cut from it."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -11,6 +12,7 @@ SIDE = 80  # pixels across the patch that is measured
 REACH = 2.7  # half the patch's side, in radii of the nucleus
 BLACK = 24  # the brightest value in a black border
 MIN_PURPLE = 0.5  # red cells stay below this
+THINNING = 3
 MIN_SIDE = 16
 MIN_OVERVIEW, MAX_OVERVIEW = 130, 600  # pixels across, as the square root of the area
 CUT = 0.6  # the length of the frame within a cell, against the square root of its area
@@ -59,9 +61,9 @@ class Cell:
     @property
     def box(self) -> tuple[int, int, int, int]:
         """The left, top, width and height of the cell, in the image's pixels."""
-        x, y, width, height = np.multiply(cv2.boundingRect(self.body), self.patch.zoom)
-        left, top = np.maximum(self.patch.corner + np.array([x, y]), 0)
-        return round(left), round(top), int(width), int(height)
+        x, y, width, height = (self.patch.zoom * length for length in cv2.boundingRect(self.body))
+        left, top = self.patch.corner.tolist()
+        return max(round(left + x), 0), max(round(top + y), 0), int(width), int(height)
 
     @property
     def is_cut(self) -> bool:
@@ -130,7 +132,7 @@ def survey(image: np.ndarray, step: int | None = None) -> Field:
         raise NoCellError("the image is too small or narrow to show a cell")
     overview = _shrink(image, step)
     visible = _inside_borders(overview)
-    sample = pixels_in(overview[::3, ::3], visible[::3, ::3])
+    sample = pixels_in(thinned(overview), thinned(visible))
     if not len(sample):
         raise NoCellError
     by_brightness = np.argsort(255 - sample[:, 1], kind="stable")
@@ -166,19 +168,24 @@ def main_nucleus(stained: np.ndarray) -> tuple[np.ndarray, float]:
     centres = np.array([cv2.mean(lobe)[:2] for lobe in lobes]) + 0.5
     if len(lobes) == 1:
         return centres[0], float(areas[0] / np.pi) ** 0.5
-    main = np.argmax(areas * (1 - off_centre(centres, stained)))
+    main = (areas * [1 - off_centre(x, y, stained) for x, y in centres.tolist()]).argmax()
     areas[np.hypot(*(centres - centres[main]).T) > 1.9 * areas[main] ** 0.5] = 0
     return areas @ centres / areas.sum(), float(areas.sum() / np.pi) ** 0.5
 
 
-def off_centre(points: np.ndarray, picture: np.ndarray) -> np.ndarray:
-    """Give the distance of points from the middle of a picture, as a share of its sides."""
-    return np.hypot(*(points / picture.shape[::-1] - 0.5).T)
+def off_centre(x: float, y: float, picture: np.ndarray) -> float:
+    """Give the distance of a point from the middle of a picture, as a share of its sides."""
+    return math.hypot(x / picture.shape[1] - 0.5, y / picture.shape[0] - 0.5)
+
+
+def thinned(picture: np.ndarray) -> np.ndarray:
+    """Take every third pixel of every third row, which is enough to tell a colour."""
+    return picture[::THINNING].take(np.arange(0, picture.shape[1], THINNING), axis=1)
 
 
 def pixels_in(picture: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """Give the colours under a mask, as ``picture[mask > 0]`` does several times more slowly."""
-    return picture.reshape(-1, 3).compress(mask.ravel() > 0, axis=0)
+    return picture.reshape(-1, 3).take((mask.ravel() > 0).nonzero()[0], axis=0)
 
 
 def outer_contours(mask: np.ndarray) -> list[np.ndarray]:

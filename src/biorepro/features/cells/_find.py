@@ -78,7 +78,7 @@ def find_cells(image: np.ndarray) -> Smear:
 
     def prominence(disc: _Disc) -> float:
         centre, radius = nuclei[disc]
-        return radius * (1 - off_centre(centre, field.visible)) ** 2
+        return radius * (1 - off_centre(centre[0], centre[1], field.visible)) ** 2
 
     cells = []
     for disc in sorted(discs, key=prominence, reverse=True):
@@ -90,7 +90,7 @@ def find_cells(image: np.ndarray) -> Smear:
             cells.append(Cell(patch=patch, nucleus=nucleus, body=body))
     if not cells:
         raise NoCellError
-    central = [disc for disc in objects if off_centre(np.array(disc[:2]), field.visible) < MIDDLE]
+    central = [disc for disc in objects if off_centre(disc.x, disc.y, field.visible) < MIDDLE]
     return Smear(
         cells=cells,
         ruler=ruler * field.step if red_cells.radius else None,
@@ -151,7 +151,7 @@ def _depth_in_stain(field: Field, red_cells: RedCells, ruler: float) -> np.ndarr
     edges, _ = cv2.findContours(filled, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
     holes = [edge for edge in edges if 0 < cv2.contourArea(edge, True) < (MAX_HOLE * ruler) ** 2]
     cv2.drawContours(filled, holes, -1, 1, cv2.FILLED)
-    return np.minimum(cv2.distanceTransform(filled, cv2.DIST_L2, 5), max(filled.shape))
+    return cv2.min(cv2.distanceTransform(filled, cv2.DIST_L2, 5), max(filled.shape))
 
 
 def _same_cell(small: _Disc, large: _Disc, depth: np.ndarray, ruler: float) -> bool:

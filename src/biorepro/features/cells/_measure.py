@@ -6,7 +6,7 @@ from itertools import product
 import cv2
 import numpy as np
 
-from biorepro.features.cells._field import DISK, SIDE, Cell, outer_contours, ring_around
+from biorepro.features.cells._field import DISK, Cell, outer_contours, pixels_in, ring_around
 from biorepro.features.cells._find import find_cells
 from biorepro.features.cells._scale import FRAME_RULERS
 
@@ -117,19 +117,18 @@ def _first_usable(*masks: np.ndarray) -> np.ndarray:
 
 def _colour(density: np.ndarray, regions: list[np.ndarray]) -> np.ndarray:
     """Summarise each of `COLOURS` in each region, then set the cytoplasm against the nucleus."""
-    channels = density.reshape(SIDE * SIDE, 3).T
     percentiles = []
     for mask in regions:
-        red, green, blue = channels.take(np.flatnonzero(mask > 0), axis=1)
+        red, green, blue = pixels_in(density, mask).T.copy()
         total = np.maximum(red + green + blue, 0) + 0.15  # clear glass has no hue
         colours = np.sort(
             [green, green - red, red - blue, red / total, green / total, blue / total]
         )
-        percentiles.append(colours[:, [len(red) * tenth // 10 for tenth in (1, 5, 9)]])
+        percentiles.append(colours.take([len(red) * tenth // 10 for tenth in (1, 5, 9)], axis=1))
     low, median, high = np.transpose(percentiles, (2, 0, 1))
     nucleus, cytoplasm, _ = median
     contrast = [*cytoplasm[:3] / (abs(nucleus[0]) + 0.05), *(cytoplasm - nucleus)[3:]]
-    return np.append(np.stack([low, median, high, high - low], axis=-1).take(_KEPT), contrast)
+    return np.append(np.dstack([low, median, high, high - low]).take(_KEPT), contrast)
 
 
 def _shape(cell: Cell) -> list[float]:

@@ -78,11 +78,11 @@ def same_tint(patch: Patch, nucleus: np.ndarray, red_cells: np.ndarray) -> np.nd
     ring = pixels_in(patch.smooth, ring_around(nucleus) & patch.visible)
     if not len(ring):
         return np.zeros(nucleus.shape, bool)
-    ordered = np.sort(ring, axis=0)
-    around = (ordered[len(ring) // 2] + ordered[(len(ring) - 1) // 2]) / 2  # np.median is slower
+    ordered = np.sort(ring.T.copy())
+    around = (ordered[:, len(ring) // 2] + ordered[:, (len(ring) - 1) // 2]) / 2  # the median
     tint = around - red_cells * (around @ red_cells) / (red_cells @ red_cells + 1e-6)
-    strength = float(np.linalg.norm(tint))
-    if around.mean() < MIN_RING or strength < MIN_TINT:
+    strength = float(tint @ tint) ** 0.5
+    if around @ GREY[0] < MIN_RING or strength < MIN_TINT:
         return np.zeros(nucleus.shape, bool)
     return cv2.transform(patch.smooth, tint[None] / strength) > max(strength / 2, MIN_TINT)
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from biorepro.features.cells._field import DISK, GREY, Field, pixels_in
+from biorepro.features.cells._field import DISK, GREY, THINNING, Field, pixels_in, thinned
 
-GRID = 3  # every third pixel is enough to tell a colour, or how far a nucleus is
 MIN_DENSITY = 0.07  # anything fainter is glass, or the ghost of a lysed red cell
 FIRST_GUESS = 0.9  # of a red cell's radius, in radii of the nucleus
 ARC = 0.33  # the step between five points on an edge, in radii
@@ -28,12 +27,12 @@ class RedCells:
 
 def find_red_cells(field: Field, nucleus_radius: float) -> RedCells:
     """Describe whatever is neither glass nor near a nucleus."""
-    grid = np.s_[::GRID, ::GRID]
-    to_nucleus = GRID * cv2.distanceTransform((~field.nuclei[grid]).view(np.uint8), cv2.DIST_L2, 3)
-    distance = to_nucleus * field.visible[grid]
+    elsewhere = ~thinned(field.nuclei)
+    to_nucleus = THINNING * cv2.distanceTransform(elsewhere.view(np.uint8), cv2.DIST_L2, 3)
+    distance = to_nucleus * thinned(field.visible)
     # What lies near a nucleus may be its cytoplasm, so only the furthest third counts.
     away = distance > np.sort(distance, axis=None)[distance.size * 2 // 3]
-    colour = colour_of_darker(pixels_in(field.density[grid], away))
+    colour = colour_of_darker(pixels_in(thinned(field.density), away))
     grey = float(colour @ GREY[0])
     if grey < MIN_DENSITY:
         return RedCells(colour, None)
@@ -103,7 +102,7 @@ def _arc_radii(edge: np.ndarray, step: int, to_nucleus: np.ndarray) -> np.ndarra
 
     errors = [abs(abs(point[bulging] - centre) - radius) for point in (second, fourth)]
     is_round = np.maximum(*errors) < ROUNDNESS * step
-    centre, radius = centre[is_round] / GRID, radius[is_round]
+    centre, radius = centre[is_round] / THINNING, radius[is_round]
     place = np.rint([centre.imag, centre.real]).astype(int)
     clearance = to_nucleus.take(np.ravel_multi_index(tuple(place), to_nucleus.shape, mode="clip"))
     is_empty = clearance > radius / 2  # or else the edge is a white cell's

@@ -15,7 +15,9 @@ from biorepro.features.cells._field import (
     NoCellError,
     Patch,
     main_nucleus,
+    pixels_in,
     survey,
+    thinned,
 )
 from biorepro.features.cells._find import Smear
 from biorepro.features.cells._outline import cell_body, other_hue, rough_nucleus, same_tint
@@ -28,7 +30,7 @@ def find_released_cell(image: np.ndarray) -> Smear:
     """Outline the main white cell in an 8-bit RGB image, or raise `NoCellError`."""
     field = survey(image)
     centre, radius = main_nucleus(field.nuclei)
-    sample = field.density[::3, ::3][field.visible[::3, ::3] > 0]
+    sample = pixels_in(thinned(field.density), thinned(field.visible))
     red_cells = colour_of_darker(sample[sample @ PURPLE[0] < 0.3 * float(field.purple.max())])
     patch = _patch(field, centre, radius)
     if radius < NEVER_A_PLATELET * field.frame / field.step:
