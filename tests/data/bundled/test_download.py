@@ -245,6 +245,7 @@ def test_an_unknown_name_gets_a_suggestion(server, folder):
         download("bloodcells", folder)
 
 
+@pytest.mark.slow
 def test_the_real_blood_cells_match_their_pins(mirror, folder):
     download("blood_cells", folder)
     rows = list(csv.DictReader(io.StringIO((folder / "samples.csv").read_text())))

@@ -56,7 +56,7 @@ def test_profiles_with_peaks_get_a_feature_for_each_peak(study):
     features = step.transform(data.X)
     gain = features[data.y == 1].mean(axis=0) - features[data.y == 0].mean(axis=0)
     assert step.layout.axis[gain.argmax()] == pytest.approx(CENTRES[MARKER], rel=1e-4)
-    assert "SNIP, 42 iterations" in data.description
+    assert "peaks (half window 6 points)" in data.description
 
 
 @pytest.mark.parametrize(
@@ -136,6 +136,23 @@ def test_finely_sampled_spectra_are_averaged_down(tmp_path, monkeypatch):
     data = SpectraSource(path=".", align="peaks").read(tmp_path)
     assert data.X.shape[1] == len(MZ) // 2
     np.testing.assert_allclose(common_peaks(fit_step(data.layout, data.X)), CENTRES, rtol=2e-4)
+
+
+def test_spectra_of_different_ranges_are_refused(tmp_path):
+    for i in range(4):
+        write(tmp_path / "ab"[i % 2] / f"{i}.csv", simulate(i), MZ * (1, 4)[i % 2])
+    with pytest.raises(InputError, match="too little of their m/z ranges"):
+        SpectraSource(path=".", align="peaks").read(tmp_path)
+
+
+@pytest.mark.slow
+def test_run_dates_and_shared_axes_are_batches(mirror, tmp_path):
+    path = mirror / "spectra" / "vinchucas_bruker.zip" / "Datos"
+    source, data = SpectraSource.discover(path, Hints(), tmp_path)
+    assert (source.align, len(data.X), len(set(data.groups))) == ("peaks", 240, 20)
+    for batch in ("run date", "m/z axis"):
+        assert len(set(zip(data.batches[batch], data.y, strict=True))) == 2
+    assert source.files(tmp_path) == [path.parent]
 
 
 def test_spectra_without_a_common_peak_are_refused(study):

@@ -135,6 +135,15 @@ def test_an_intersected_study_interpolates_spectra_on_another_axis(aligned, tmp_
     assert (new.notes, new.doubts) == ([], {})
 
 
+def test_axes_that_many_spectra_share_are_batches_and_single_ones_are_not(tmp_path):
+    for i in range(10):
+        write_curve(tmp_path / "two" / "ab"[i % 2] / f"{i}.txt", shift=i % 2 / 4)
+        write_curve(tmp_path / "ten" / "ab"[i % 2] / f"{i}.txt", shift=i / 20)
+    two, ten = (SpectraSource(path=path, align="bin").read(tmp_path) for path in ("two", "ten"))
+    assert len(set(two.batches["m/z axis"])) == 2
+    assert ten.batches == {}
+
+
 def test_too_large_a_matrix_is_refused(shifted, monkeypatch):
     monkeypatch.setattr(_spectra, "MAX_VALUES", 1000)
     with pytest.raises(InputError, match="4 spectra of 499 m/z values are over the limit"):
@@ -153,6 +162,7 @@ def test_an_mz_that_a_new_spectrum_lacks_is_zero_and_counted(aligned, tmp_path):
     assert "11 missing m/z values (few.txt: 1, many.txt: 10)" in str(new.notes[1])
 
 
+@pytest.mark.slow
 def test_ovarian_lowres_is_read_whole(mirror, tmp_path):
     download("ovarian_lowres", tmp_path / "raw")
     data = SpectraSource(path="raw").read(tmp_path)

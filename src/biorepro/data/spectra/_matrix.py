@@ -52,7 +52,9 @@ class MatrixSource(Source):
             notes=labels.notes,
         )
 
-    def read_new(self, path: Path, layout: Layout, *, n_jobs: int = 1) -> Samples:
+    def read_new(
+        self, path: Path, layout: Layout, *, sheet: str | None = None, n_jobs: int = 1
+    ) -> Samples:
         X = _read_matrix(path)
         if X.shape[1] != len(layout.features):
             raise InputError(

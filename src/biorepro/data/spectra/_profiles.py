@@ -6,12 +6,19 @@ from typing import Any
 
 import numpy as np
 
+from biorepro._errors import InputError
 from biorepro.data._dataset import Layout, Note
 from biorepro.data._steps import fit_peaks
 from biorepro.data.folders._files import Measured
 from biorepro.data.spectra._quality import peak_quality
 from biorepro.data.spectra._reader import Extent, Reader
-from biorepro.features.spectra._align import Spectrum, are_profiles, regular_axis, resample
+from biorepro.features.spectra._align import (
+    MIN_PROFILE_POINTS,
+    Spectrum,
+    are_profiles,
+    regular_axis,
+    resample,
+)
 from biorepro.features.spectra._chain import (
     Windows,
     level_baseline,
@@ -34,7 +41,10 @@ def plan_profiles(
 ) -> Layout:
     """Choose the axis, and the windows that are not given, from a few whole spectra."""
     mz = max((mz for mz, _ in probes), key=len)
-    axis = regular_axis(mz[(mz >= extent.low) & (mz <= extent.high)])
+    mz = mz[(mz >= extent.low) & (mz <= extent.high)]
+    if len(mz) < MIN_PROFILE_POINTS:
+        raise InputError("The spectra have too little of their m/z ranges in common.")
+    axis = regular_axis(mz)
     width = max(peak_width([resample(probe, axis) for probe in probes]), MIN_WIDTH)
     # Windows that the user gave count the spectra's own points.
     stride = 1 if given else max(int(min(width / ENOUGH_WIDTH, len(axis) / ENOUGH_POINTS)), 1)

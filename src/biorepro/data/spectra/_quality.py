@@ -52,5 +52,7 @@ def note_outliers(quality: Quality, names: Sequence[str]) -> list[Note]:
         for side, outlying in (("more", logs > limit), ("less", logs < -limit)):
             amount = "fewer" if (side, measure) == ("less", "peaks") else side
             reason = f"it has far {amount} {measure} than the others"
-            notes += note_files([names[i] for i in np.flatnonzero(outlying)], reason, "flagged")
+            notes += note_files(
+                [names[i] for i in np.flatnonzero(outlying).tolist()], reason, "flagged"
+            )
     return notes

@@ -95,6 +95,8 @@ class SpectraSource(FolderSource):
         else:
             measured = fixed.measure_new_fixed(reader, names, layout)
         quality = raw_quality(list(reader.kept.values())) | measured.quality
+        if measured.layout.recipe.get("peak_lists"):
+            del quality["noise"]  # a list holds none between its peaks
         outliers = note_outliers(quality, [names[i] for i in reader.kept])
         return replace(
             measured,

@@ -19,8 +19,7 @@ from biorepro.features.spectra._warp import Warp, Warper
 MIN_SHARE = 0.05  # of the training spectra must have a peak
 N_STRONG = 50  # peaks of each spectrum, by which it is aligned
 LEAST_STRONG = 0.05  # of the highest peak
-N_TO_ALIGN = 100  # training spectra that are enough to settle the strong peaks, and
-N_TO_COUNT = 500  # to tell how common any peak is
+N_ENOUGH = 400  # training spectra, to tell where the peaks are and how common
 LEAST_SEPARATION = 0.75  # of two reference peaks, in peak widths
 ALWAYS_A_PEAK = 0.1  # of the highest point. Where peaks fill a spectrum, its "noise" is signal
 
@@ -40,10 +39,10 @@ class ReferencePeaks:
     def fit(cls, axis: np.ndarray, X: np.ndarray, half_window: int) -> Self:
         """Align the rows of `X` with each other, and keep the peaks that 5% of them have."""
         # Drawn at random, since every k-th row could be of one class.
-        rows = [X[i] for i in np.random.default_rng(0).permutation(len(X))[:N_TO_COUNT]]
+        rows = [X[i] for i in np.random.default_rng(0).permutation(len(X))[:N_ENOUGH]]
         peaks = [locate_peaks(row, half_window) for row in rows]
         strong = [_strong(row, found) for row, found in zip(rows, peaks, strict=True)]
-        warper = _agree(strong[:N_TO_ALIGN], axis, half_window)
+        warper = _agree(strong, axis, half_window)
         warps = map(warper.find, strong)
         aligned = [warper.to_reference(p, warp.terms) for p, warp in zip(peaks, warps, strict=True)]
         positions, shares = _gather(aligned, len(axis), half_window)
