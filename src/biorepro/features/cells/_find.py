@@ -24,6 +24,7 @@ from biorepro.features.cells._red_cells import RedCells, find_red_cells
 
 # These lengths are in radii of a red cell, which is about 3.75 micrometres.
 USUAL_NUCLEUS = 1.15  # the radius of a disc of its area
+SMALL_LYMPHOCYTE = 0.68  # the same; a smaller nucleus needs a cell around it
 MIN_NUCLEUS = 0.55
 MIN_CELL = 0.82  # all but giant platelets are smaller
 LARGE_PLATELET = 0.5
@@ -114,11 +115,12 @@ def _survey_closely(image: np.ndarray) -> tuple[Field, float]:
 
 def _is_cell(field: Field, disc: _Disc, nucleus_radius: float, ruler: float) -> bool:
     """Tell a white cell from a platelet or a speck of stain, by its size."""
+    if nucleus_radius > SMALL_LYMPHOCYTE * ruler:
+        return True
     reach = int(disc.radius) + 2
     is_cut = cv2.countNonZero(field.visible[_window(disc.x, disc.y, reach)]) < (2 * reach + 1) ** 2
     unit = ruler * CUT_SHARE if is_cut else ruler
-    cell_radius = max(disc.radius, nucleus_radius)  # pale cytoplasm may have been missed
-    return nucleus_radius > MIN_NUCLEUS * unit and cell_radius > MIN_CELL * unit
+    return nucleus_radius > MIN_NUCLEUS * unit and disc.radius > MIN_CELL * unit
 
 
 def _find_discs(field: Field, red_cells: RedCells, ruler: float) -> list[_Disc]:
