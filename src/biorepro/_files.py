@@ -8,18 +8,18 @@ import hashlib
 import json
 import os
 import re
+import shutil
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from biorepro._errors import InputError, some
 
 RECEIPT = ".biorepro-folder"  # for a set of results, which is replaced as a whole
 SINGLES = ".biorepro-files"  # for files that were written one by one, and outlive such a set
-# What file managers and a killed command leave behind.
-LITTER = re.compile(r"\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\..*\.partial")
+# What file managers, spreadsheet programs and a killed command leave behind.
+LITTER = re.compile(r"\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|~\$.*|\.~lock\..*|\..*\.partial")
 
 
 def write_whole(path: Path, content: bytes | str) -> None:
@@ -72,14 +72,16 @@ def replacing(folder: Path) -> Iterator[Path]:
 
     If the block fails, or a file that is not biorepro's own is in the way, nothing changes.
     """
-    folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(".partial", ".", folder) as place:
-        fresh = Path(place)
+    fresh = folder / f".{uuid.uuid4().hex[:8]}.partial"
+    fresh.mkdir(parents=True)
+    try:
         yield fresh
         hashes = _hashes(fresh, files_in(fresh))
         earlier, targets = set(own_files(folder)), {folder / name for name in hashes}
         if taken := sorted(path for path in targets - earlier if path.exists()):
             raise _would_be_lost(taken)
+        for path in earlier:
+            path.replace(path)  # on Windows this fails if Excel has it open, before any has moved
         _extend_receipt(folder / RECEIPT, hashes)  # first, so that a kill disowns no file
         for name in hashes:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -87,6 +89,8 @@ def replacing(folder: Path) -> Iterator[Path]:
         for path in earlier - targets:
             path.unlink()
         write_whole(folder / RECEIPT, _receipt_lines(hashes))
+    finally:
+        shutil.rmtree(fresh, ignore_errors=True)
 
 
 def own_files(folder: Path) -> list[Path]:

@@ -9,7 +9,7 @@ import time
 import psutil
 import pytest
 
-from biorepro.workflow.cache import _fingerprint
+from biorepro.workflow.cache import _fingerprint, _launch
 
 KNN = ["run", "study=mine", "method=knn", "out=o"]
 OWN = """
@@ -237,6 +237,13 @@ def test_a_job_that_dies_costs_no_other_and_a_rerun_does_only_what_is_missing(ow
     own_method.call(*command)
     assert (len(done), len(own_method.trials())) == (2, 3)
     assert own_method.trials().items() >= done.items()
+
+
+def test_a_launcher_gets_no_more_jobs_than_its_limit_and_every_trial_runs(study, monkeypatch):
+    monkeypatch.setattr(_launch, "MAX_JOBS", 2)
+    printed = study.call(*KNN, "permutations=4", "hydra/launcher=basic")
+    assert "Launching 2 jobs" in printed
+    assert len(study.trials()) == 5
 
 
 def test_the_guard_on_connections_notices_one(desk):

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import socket
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,7 @@ def ran(printed):
     return set(re.findall(r"Running stage '(\w+@\w+)'", printed))
 
 
+@pytest.mark.slow
 def test_only_the_stages_that_a_change_affects_run_again(study):
     study.list_only("mine", "demo_cells")
     study.edit(
@@ -50,6 +52,7 @@ def test_only_the_stages_that_a_change_affects_run_again(study):
     assert ran(study.shell("dvc", "repro")) == {"evaluate@mine", "evaluate@demo_cells"}
 
 
+@pytest.mark.slow
 def test_metrics_plots_experiments_and_a_remote_work(study):
     study.list_only("mine")
     study.shell("dvc", "repro")
@@ -90,23 +93,29 @@ def test_both_pipelines_have_the_same_stages():
 
 
 def test_the_ui_needs_runs_and_a_port(desk):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "is in use" in desk.call("ui", "--port", taken.getsockname()[1], status=1)
     assert "from 1 to 65535" in desk.call("ui", "--port", 70000, status=1)
     (desk.root / "mlflow.db").unlink()
     assert "no runs yet" in desk.call("ui", status=1)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
-def test_after_a_move_the_ui_opens_on_the_runs_and_shows_their_confusion_matrices(study, free_port):
-    from playwright.sync_api import sync_playwright
+def test_in_a_new_browser_every_studys_scores_are_in_reach_also_after_a_move(study, free_port):
+    from playwright.sync_api import expect, sync_playwright
 
-    study.call(
-        "run", "-m", "study=mine", "method=enssl", "labeled_ratio=0.25,0.5", "threshold=0.77"
-    )
+    study.call("run", "study=wdbc", "method=majority")
+    sweep = ["run", "-m", "study=mine", "method=enssl", "labeled_ratio=0.25,0.5", "threshold=0.77"]
+    study.call(*sweep)
+    study.table(seed=1)
+    study.call(*sweep)
+    name = min(study.current("mine"))
     study.root = study.root.rename(study.root.with_name("moved"))
     ui = study.start("biorepro", "ui", "--port", free_port, "--no-browser")
     try:
         url = next(line.strip() for line in ui.stdout if line.startswith("http"))
-        assert "is in use" in study.shell("biorepro", "ui", "--port", free_port, status=1)
+        assert url in study.shell("biorepro", "ui", "--no-browser")
         with sync_playwright() as playwright:
             flags = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
             browser = playwright.chromium.launch(
@@ -118,13 +127,24 @@ def test_after_a_move_the_ui_opens_on_the_runs_and_shows_their_confusion_matrice
             for text in ("0.25", "0.77"):
                 page.get_by_role("gridcell", name=text, exact=True).first.wait_for()
             page.get_by_role("columnheader", name="balanced_accuracy").first.wait_for()
-            ((experiment, run), _) = study.query("SELECT experiment_id, run_uuid FROM runs")
-            page.goto(
-                f"{url.split('#')[0]}#/experiments/{experiment}/runs/{run}/artifacts/confusion_matrix.svg"
-            )
+            expect(page.get_by_role("link", name="enssl(knn)")).to_have_count(2)  # of four
+
+            page.get_by_role("link", name=name).click()
+            page.get_by_role("link", name="Report: runs/").wait_for()
+            run = page.url
+            page.go_back()
+            page.get_by_role("link", name=name).wait_for()
+            assert re.fullmatch(r"ratio=0.25 .* \d+\.\d%", name)
+
+            page.goto(f"{run}/artifacts/confusion_matrix.svg")
             page.wait_for_function(
                 "[...document.images].some(i => i.src.startsWith('blob:') && i.naturalWidth)"
             )
+            page.goto(f"{url.split('#')[0]}#/experiments")
+            page.get_by_role("link", name="wdbc").click()
+            link = page.get_by_role("link", name="Current runs and their scores")
+            page.goto(link.evaluate("link => link.href"))
+            page.get_by_role("gridcell", name="0.627417", exact=True).first.wait_for()
     finally:
         ui.terminate()
         printed = ui.communicate(timeout=60)[0]

@@ -45,7 +45,7 @@ def test_its_runs_remain_with_their_artifacts_and_its_results_are_replaced(old):
     client = MlflowClient(sqlite_uri(old.root / "mlflow.db"))
     for (run,) in before:
         assert "confusion_matrix.svg" in [file.path for file in client.list_artifacts(run)]
-    assert sorted(old.current("table")).count("auto [strict]") == 1
+    assert [name.split()[0] for name in old.current("table")].count("auto") == 1
 
 
 def test_init_updates_what_it_copied_unless_that_was_edited(old):

@@ -35,7 +35,8 @@ def test_one_method_gives_one_row_and_a_readable_run(study):
         "60",
     )
     assert "é, (1)/index.html" in printed
-    assert study.query("SELECT name FROM runs") == [("one_pass_knn threshold=0.99 [strict]",)]
+    score = f"{float(row['balanced_accuracy']):.1%}"
+    assert study.current("mine") == [f"one_pass_knn threshold=0.99 [strict] {score}"]
     assert dict(study.query("SELECT key, value FROM metrics"))["accuracy"] == float(row["accuracy"])
     assert {"data_hash", "code_hash"} <= set(dict(study.query("SELECT key, value FROM tags")))
     (matrix,) = study.root.glob("mlartifacts/mine/*/artifacts/confusion_matrix.json")

@@ -18,7 +18,7 @@ from biorepro._files import write_whole
 from biorepro._workers import count_workers, follow_parent, submit_all
 from biorepro.workflow._workspace import Workspace
 from biorepro.workflow.cache._trials import Batch, TrialSet, trial_file
-from biorepro.workflow.cache._usage import note_use
+from biorepro.workflow.cache._usage import note_use, time_file
 from biorepro.workflow.config._compose import explained, hydra_config
 
 Work = Callable[[], None]
@@ -47,36 +47,20 @@ def compute(
         note_use(workspace, name, _cache_entries(trials))
 
 
-def seconds_taken(trials: TrialSet) -> list[float]:
-    """Give the time that each setting's trials took, whenever they were computed."""
-
-    def seconds(key: str) -> float:
-        try:
-            return float(_time_file(trials.workspace, key).read_bytes())
-        except (OSError, ValueError):  # it was computed on another machine
-            return 0
-
-    return [sum(map(seconds, keys)) for keys in trials.by_order]
-
-
 def _run_timed(batch: Batch) -> None:
     """Run a batch. Its trials share their fits, and so its time, in equal parts."""
     start = time.perf_counter()
     batch()
     share = (time.perf_counter() - start) / len(batch.estimators)
     for key in batch.estimators:
-        write_whole(_time_file(batch.workspace, key), f"{share:.4f}")
-
-
-def _time_file(workspace: Workspace, key: str) -> Path:
-    return trial_file(workspace, key).with_suffix(".seconds")
+        write_whole(time_file(batch.workspace, key), f"{share:.4f}")
 
 
 def _cache_entries(trials: TrialSet) -> list[Path]:
     workspace, data = trials.workspace, trials.prepared.folder
     entries = [data] if data.is_relative_to(workspace.cache) else []
     for key in trials.keys:
-        entries += [trial_file(workspace, key), _time_file(workspace, key)]
+        entries += [trial_file(workspace, key), time_file(workspace, key)]
     return entries
 
 

@@ -35,12 +35,27 @@ def note_use(workspace: Workspace, study: str, paths: Iterable[Path]) -> None:
     for path in paths:
         if path.is_relative_to(workspace.cache):
             for file in files_in(path):  # many systems do not note a read by themselves
-                os.utime(file, ns=(time.time_ns(), file.stat().st_mtime_ns))
+                with suppress(OSError):  # it may be a colleague's
+                    os.utime(file, ns=(time.time_ns(), file.stat().st_mtime_ns))
     with workspace.lock("usage"):
         known = _used_by(workspace, study)
         if not paths <= known:
             kept = [path.relative_to(workspace.root) for path in known | paths if path.exists()]
             write_whole(_ledger(workspace, study), json.dumps([path.as_posix() for path in kept]))
+
+
+def time_file(workspace: Workspace, key: str) -> Path:
+    """Give the file of the seconds that a trial took. Results are kept apart, to be repeatable."""
+    return workspace.cache / "trials" / f"{key}.seconds"
+
+
+def seconds_taken(workspace: Workspace, keys: list[str]) -> float:
+    """Add up the time that some trials took. Those from another machine count for nothing."""
+    total = 0.0
+    for key in keys:
+        with suppress(OSError, ValueError):
+            total += float(time_file(workspace, key).read_bytes())
+    return total
 
 
 def prune(workspace: Workspace) -> None:
@@ -58,8 +73,9 @@ def prune(workspace: Workspace) -> None:
     total = sum(size for _, size, _ in entries)
     for used, size, path in sorted(entries):
         if total > limit and used < time.time() - GRACE:
-            _delete(path)
-            total -= size
+            with suppress(PermissionError):
+                _delete(path)
+                total -= size
 
 
 def erase(workspace: Workspace, study: str) -> None:
@@ -74,8 +90,10 @@ def erase(workspace: Workspace, study: str) -> None:
         stage = _read_yaml(record)
         if _study_of(stage) == study:
             doomed |= {record, *_objects(workspace, stage)}
+    caches = [workspace.cache, workspace.root / ".dvc" / "cache"]
     for path in doomed - needed:
-        _delete(path)
+        if ".." not in path.parts and any(map(path.is_relative_to, caches)):
+            _delete(path)
     _ledger(workspace, study).unlink(missing_ok=True)
 
 

@@ -14,7 +14,6 @@ from biorepro.model import Model
 from biorepro.study import Result, StudyConfig, summarise
 from biorepro.workflow._workspace import Workspace
 from biorepro.workflow.cache._fingerprint import foreign_code
-from biorepro.workflow.cache._launch import seconds_taken
 from biorepro.workflow.cache._prepare import raw_folder
 from biorepro.workflow.cache._trials import TrialSet, instantiate_estimator
 from biorepro.workflow.pipeline._configure import basis, data_name
@@ -60,9 +59,9 @@ def deliver(
     for row in result.evaluation.rows:
         rows.setdefault(row.setting.name, []).append(row)
     records = [
-        _record(study, result, setting, rows.get(setting.name, []), name, seconds)
-        for setting, name, seconds in zip(
-            settings, _names(settings), seconds_taken(trials), strict=True
+        _record(study, result, setting, rows.get(setting.name, []), name, list(keys))
+        for setting, name, keys in zip(
+            settings, _names(settings), trials.by_order, strict=True
         )
         if setting.name in rows or setting.name in result.provenance.failures
     ]
@@ -116,7 +115,7 @@ def _record(
     setting: Setting,
     rows: list[Row],
     name: str,
-    seconds: float,
+    trials: list[str],
 ) -> Record:
     provenance = result.provenance
     metrics: dict[str, float] = {}
@@ -132,6 +131,9 @@ def _record(
         f"{METRICS[row.metric].describe(row.lead)}."
         for row in rows
     ]
+    # The UI often hides the columns of scores, but never a run's name.
+    overall = [row for row in rows if row.task == "overall"] or rows
+    name = " ".join([name, *(METRICS[row.metric].format(row.lead.value) for row in overall)])
     return Record(
         setting=setting.name,
         name=f"{name} (simulated)" if study.simulated else name,
@@ -144,7 +146,7 @@ def _record(
         metrics=dict(sorted(metrics.items())),  # the UI plots the first: accuracy
         confusions=confusions,
         description=" ".join([f"{setting.title}.", *(scores or ["It failed."])]),
-        seconds=seconds,
+        trials=trials,
         error=provenance.failures.get(setting.name, ""),
     )
 

@@ -15,6 +15,7 @@ from biorepro import __version__
 from biorepro._digests import digest
 from biorepro.report import confusion_svg
 from biorepro.workflow._workspace import Workspace
+from biorepro.workflow.cache._usage import seconds_taken
 from biorepro.workflow.tracking._local import artifact_location, named_server
 from biorepro.workflow.tracking._records import (
     CURRENT,
@@ -30,6 +31,7 @@ from biorepro.workflow.tracking._records import (
 from biorepro.workflow.tracking._store import STORE_ERRORS, all_runs
 from biorepro.workflow.tracking._view import VIEW, VIEW_TAG, describe_run, describe_study
 
+MILLISECONDS = 1000  # in a second
 NOTE = "mlflow.note.content"
 OUR_NOTE = "biorepro.note"  # a hash of the description that we wrote, so that a user's edit stays
 
@@ -80,14 +82,14 @@ class Logger:
         tags |= {KEY: record.key, SETTING: record.setting}
         if record.error and self.is_local:
             tags["error"] = record.error
-        start = _now() - _milliseconds(record.seconds)
+        start = round(MILLISECONDS * time.time()) - self._duration(record)
         return str(self.client.create_run(self.experiment, start, tags, record.name).info.run_id)
 
     def _complete(self, run_id: str, record: Record) -> None:
         """Fill a run. One that a killed command left open, or that lacks its model, goes on."""
         client = self.client
         run = client.get_run(run_id)
-        end = run.info.start_time + _milliseconds(record.seconds)
+        end = run.info.start_time + self._duration(record)
         try:
             if NOTE not in run.data.tags:
                 self._log_results(run_id, record, end)
@@ -138,6 +140,9 @@ class Logger:
             self.client.log_artifacts(run_id, folder, "model")
         self.client.set_tag(run_id, MODEL, model_hash)
 
+    def _duration(self, record: Record) -> int:
+        return round(MILLISECONDS * seconds_taken(self.workspace, record.trials))
+
     @cached_property
     def _origin(self) -> dict[str, str]:
         """The tags that say where a run came from."""
@@ -171,7 +176,7 @@ def present(client: MlflowClient, experiment: Experiment, headline: str | None =
         client.set_experiment_tag(number, OUR_NOTE, digest(note))
 
 
-def _now() -> int:
+def round(MILLISECONDS * time.time()) -> int:
     return _milliseconds(time.time())
 
 

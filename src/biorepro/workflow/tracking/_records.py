@@ -24,7 +24,7 @@ class Record:
     metrics: dict[str, float] = field(default_factory=dict)
     confusions: dict[str, Any] = field(default_factory=dict)
     description: str = ""
-    seconds: float = 0  # that its trials took
+    trials: list[str] = field(default_factory=list)  # their keys in the cache
     error: str = ""
     model: str = ""  # the hash of the study's final model, if that is this setting's
 

@@ -28,7 +28,8 @@ def scores_page(experiment: str) -> str:
 
 def describe_study(experiment: str, headline: str) -> str:
     """Write an experiment's description, in Markdown."""
-    return f"[Current runs and their scores]({scores_page(experiment)}). {_text(headline)}".strip()
+    link = f"[Current runs and their scores]({scores_page(experiment)})"
+    return f"{_text(headline)}, at the last `dvc repro`. {link}" if headline else link
 
 
 def describe_run(experiment: str, delivery: Delivery, record: Record, holder: str | None) -> str:
