@@ -32,10 +32,10 @@ def test_only_the_stages_that_a_change_affects_run_again(study):
     code = shutil.copytree(Path(biorepro.__file__).parent, study.root.parent / "code/biorepro")
     study.environment["PYTHONPATH"] += f":{code.parent}"
     assert len(ran(study.shell("dvc", "repro"))) == 8
-    assert len(study.statuses()) == 5
+    assert len(study.statuses()) == 6
 
     assert ran(study.shell("dvc", "repro")) == set()
-    assert len(study.statuses()) == 5
+    assert len(study.statuses()) == 6
 
     study.edit("conf/method/two_stage.yaml", "k_neighbors: 5", "k_neighbors: 3")
     before = study.trials()
@@ -45,7 +45,7 @@ def test_only_the_stages_that_a_change_affects_run_again(study):
     study.table(seed=1)
     (study.root / "mlflow.db").unlink()
     assert {stage.split("@")[1] for stage in ran(study.shell("dvc", "repro"))} == {"mine"}
-    assert study.statuses() == ["FINISHED"] * 5
+    assert study.statuses() == ["FINISHED"] * 6
 
     with (code / "report/files/_csv.py").open("a") as source:
         source.write("# changed\n")

@@ -1,11 +1,11 @@
 import json
 
 import pytest
+from biorepro.workflow.config._schema import Choice
 
 from biorepro.workflow._workspace import Workspace
 from biorepro.workflow.cache._trials import instantiate_estimator
 from biorepro.workflow.config._compose import Job, compose_study
-from biorepro.workflow.config._schema import Choice
 from biorepro.workflow.config._table import Catalogue, expand
 
 SWEEP = ["study=mine", "method=enssl", "labeled_ratio=0.1,0.2,0.3,0.4", "threshold=0.5,0.7,0.95"]

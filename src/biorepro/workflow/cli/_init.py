@@ -12,12 +12,12 @@ from biorepro.workflow.upkeep._template import copy_template
 
 def init(folder: Path) -> None:
     """Copy the pipeline and the bundled studies into a folder. What a user wrote there stays."""
-    pipeline = folder / "dvc.yaml"
-    if pipeline.is_file() and b"biorepro" not in pipeline.read_bytes():
-        raise InputError(
-            f"{shown(pipeline)} is another pipeline. Give biorepro a folder of its own, as "
-            f"`biorepro init {shown(folder / 'studies')}`."
-        )
+    for name, word in (("dvc.yaml", b"biorepro"), ("params.yaml", b"studies")):
+        if (folder / name).is_file() and word not in (folder / name).read_bytes():
+            raise InputError(
+                f"{shown(folder / name)} belongs to another pipeline. Give biorepro a folder of "
+                f"its own, as `biorepro init {shown(folder / 'studies')}`."
+            )
     had_dvc = (folder / ".dvc" / "config").exists()
     start_repository(folder)
     updated, edited = copy_template(folder)

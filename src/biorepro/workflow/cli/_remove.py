@@ -1,5 +1,7 @@
 """`biorepro remove`: a study, and all that was derived from it. Never its raw data."""
 
+import re
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -26,11 +28,17 @@ def remove(name: str) -> None:
     if name not in known:
         raise InputError(f'There is no study "{name}". {suggest(name, known)}')
     data = [path.resolve() for path in data_paths(workspace, name)]
-    sweeps = [f for f in workspace.root.glob("runs/**/") if studies_run_into(f) == {name}]
-    for folder in sweeps:
-        adopt_old_run(folder)
-    folders = [*output_folders(workspace, name), *sweeps]
-    files = own_outputs(workspace, name) + [path for f in sweeps for path in own_files(f)]
+    folders, files = output_folders(workspace, name), own_outputs(workspace, name)
+    for sweep in workspace.root.glob("runs/**/"):
+        if name in (studies := studies_run_into(sweep)):
+            adopt_old_run(sweep)
+            # A sweep over several studies has a folder for each, numbered if the name repeats.
+            parts = [
+                p for p in sweep.iterdir() if re.fullmatch(rf"{re.escape(name)}(-\d+)?", p.name)
+            ]
+            parts = [sweep] if studies == {name} else parts
+            files += [path for path in own_files(sweep) if any(map(path.is_relative_to, parts))]
+            folders += parts
     for pipeline in workspace.pipelines:
         folders.append(pipeline / ".settings" / name)
         files += [*folders[-1].glob("*.json"), pipeline / ".runs" / f"{name}.json"]
@@ -56,6 +64,8 @@ def remove(name: str) -> None:
 def _remove_if_empty(folder: Path) -> None:
     if folder.is_dir():
         (folder / RECEIPT).unlink(missing_ok=True)
+        for unfinished in folder.glob(".*.partial/"):
+            shutil.rmtree(unfinished)
         for path in [*sorted(folder.rglob("*/"), reverse=True), folder]:
             with suppress(OSError):
                 path.rmdir()

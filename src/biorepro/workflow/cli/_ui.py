@@ -6,7 +6,9 @@ import subprocess
 import sys
 import time
 import webbrowser
+from contextlib import suppress
 
+import psutil
 from filelock import Timeout
 
 from biorepro._errors import InputError, suggest
@@ -66,6 +68,9 @@ def _serve(workspace: Workspace, port: int, pages: dict[str, str], no_browser: b
     except KeyboardInterrupt:
         pass
     finally:
+        with suppress(psutil.Error):  # on Windows, a process takes no children with it
+            for process in psutil.Process(server.pid).children(recursive=True):
+                process.terminate()
         server.terminate()
         server.wait()
 

@@ -47,6 +47,7 @@ def verify(studies: list[str], tolerance: float) -> None:
             f"{name}: {len(wrong)} of {len(old)} rows differ. The largest gap is {largest:.4f}.",
             flush=True,
         )
+    shutil.rmtree(workspace.cache, ignore_errors=True)  # it holds a copy of each study's data
     if problems:
         raise InputError(
             f"Rows are missing or off by more than {tolerance}: {some(problems)}.\n"

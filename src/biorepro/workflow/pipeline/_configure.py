@@ -51,15 +51,19 @@ def configure() -> None:
     names = choice.studies
     for name in names:  # now, because DVC may clear a stage's outputs before the stage can look
         check_outputs(workspace, name)
-        check_data_place(workspace, name, data_paths(workspace, name))
     keep_studies_out_of_git(workspace)
     for folder in (".settings", ".runs"):  # DVC expects both, even with no study
         (workspace.params.parent / folder).mkdir(exist_ok=True)
+    for stage in STAGES:
+        for path in workspace.params.parent.glob(f".settings/*/{stage}.json"):
+            if path.parent.name not in names:
+                path.unlink()
 
     locked, sound = locked_objects(workspace), []
     for name in names:
         note_use(workspace, name, locked.get(name, []))  # before the lock file forgets them
         try:
+            check_data_place(workspace, name, data_paths(workspace, name))
             sound.append(inputs := compose_inputs(workspace, catalogue, choice, name))
             stages, whole = inputs.stages, inputs.digest
         except InputError as error:

@@ -18,11 +18,12 @@ from biorepro.workflow.cache._prepare import raw_folder
 from biorepro.workflow.cache._trials import TrialSet, instantiate_estimator
 from biorepro.workflow.pipeline._configure import basis, data_name
 from biorepro.workflow.tracking._records import PIPELINE, Delivery, Record
+from biorepro.workflow.upkeep._outputs import FORMULA
 
 
 def score(study: StudyConfig, trials: TrialSet, source: Path, model: Model | None = None) -> Result:
     """Evaluate the trials that are in `source`. With a model, the result is the pipeline's."""
-    workspace = trials.workspace
+    workspace, saved = trials.workspace, source / FORMULA
     result = summarise(
         study,
         trials.prepared.dataset,
@@ -31,6 +32,7 @@ def score(study: StudyConfig, trials: TrialSet, source: Path, model: Model | Non
         build=partial(instantiate_estimator, workspace),
         base=raw_folder(workspace, study),
         model=model,
+        formula=saved.read_text(encoding="utf-8") if saved.exists() else None,
     )
     code = result.provenance.code_hash
     if users := foreign_code(workspace, [order.setting.estimator for order in trials.orders]):
@@ -60,16 +62,13 @@ def deliver(
         rows.setdefault(row.setting.name, []).append(row)
     records = [
         _record(study, result, setting, rows.get(setting.name, []), name, list(keys))
-        for setting, name, keys in zip(
-            settings, _names(settings), trials.by_order, strict=True
-        )
+        for setting, name, keys in zip(settings, _names(settings), trials.by_order, strict=True)
         if setting.name in rows or setting.name in result.provenance.failures
     ]
     finals = [s.name for s in settings if s.matches({"method": "auto", "protocol": "strict"})]
-    if result.model and records:
-        # The final model is `auto`'s. In a table without that method, the first run holds it.
-        holder = next((r for r in records if r.setting in finals), records[0])
-        records[records.index(holder)] = replace(holder, model=result.model.hash)
+    for index, record in enumerate(records):
+        if result.model and record.setting in finals[:1]:
+            records[index] = replace(record, model=result.model.hash)
     return Delivery(
         study=study.name,
         basis=basis(workspace, as_in_file or study),

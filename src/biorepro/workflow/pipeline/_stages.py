@@ -9,6 +9,9 @@ import os
 import shutil
 import sys
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from biorepro._digests import digest
@@ -17,10 +20,10 @@ from biorepro._files import adopt, replacing, shown, write_whole
 from biorepro.report import REPORT_FILES
 from biorepro.workflow._workspace import Workspace
 from biorepro.workflow.pipeline._summary import Summary
-from biorepro.workflow.upkeep._outputs import FAILURE, check_outputs, clear_step
+from biorepro.workflow.upkeep._outputs import FAILURE, FORMULA, check_outputs, clear_step
 
 if TYPE_CHECKING:
-    from biorepro.study import Job
+    from biorepro.study import Job, Order
 
 STAGES = ("fetch", "preprocess", "train", "evaluate")
 STEPS = ("fetched", "prepared", "trials")  # the folder in data/ that each but the last one fills
@@ -52,13 +55,11 @@ def run_by_dvc() -> bool:
 
 
 def _run(stage: str, work: Callable[[Workspace, list[str]], None], overrides: list[str]) -> None:
-    workspace = Workspace.find()
+    workspace, name = Workspace.find(), _study_name(overrides)
+    check_outputs(workspace, name)
     if not run_by_dvc():
-        check_outputs(workspace, _job(workspace, overrides).study.name)
         work(workspace, overrides)
         return
-    name = _study_name(overrides)
-    check_outputs(workspace, name)
     number = STAGES.index(stage)
     if number and (earlier := workspace.data(STEPS[number - 1], name) / FAILURE).exists():
         _record_failure(workspace, name, stage, earlier.read_text(encoding="utf-8"))
@@ -92,8 +93,10 @@ def _record_failure(workspace: Workspace, name: str, stage: str, text: str) -> N
 
 def _fetch(workspace: Workspace, overrides: list[str]) -> None:
     name = _study_name(overrides)
-    inputs = _settings(workspace, name, "fetch").get("inputs", {})
-    if not (run_by_dvc() and "files" in inputs):  # else `configure` has just found the user's files
+    inputs = _settings(workspace, name, "fetch").get("inputs", {}) if run_by_dvc() else {}
+    if "error" in inputs:
+        raise InputError(inputs["error"])
+    if "files" not in inputs:  # else `configure` has just found the user's files
         from biorepro.workflow.cache import _prepare
 
         study = _job(workspace, overrides).study
@@ -139,8 +142,10 @@ def _train(workspace: Workspace, overrides: list[str]) -> None:
     trials = TrialSet(workspace, prepared, expand(catalogue, job))
     order = final_order(catalogue, study, "auto", choice.seed)
     final = FinalFit(workspace, study, prepared.folder, order)
-    compute(workspace, [(study.name, trials)], choice.n_jobs, also=[final])
     folder = clear_step(workspace.data("trials", study.name))
+    panels = [order for order in trials.orders if order.setting.method == "panel"]
+    formulas = [partial(_fit_formula, workspace, prepared.folder, o, folder) for o in panels[:1]]
+    compute(workspace, [(study.name, trials)], choice.n_jobs, also=[final, *formulas])
     for key in trials.keys:
         done = trial_file(workspace, key)
         if not done.exists() and not done.with_suffix(".error").exists():
@@ -150,6 +155,17 @@ def _train(workspace: Workspace, overrides: list[str]) -> None:
     path = workspace.model(study.name)
     with replacing(path.parent) as fresh:
         final.model().save(fresh / path.name)
+
+
+def _fit_formula(workspace: Workspace, data: Path, order: "Order", folder: Path) -> None:
+    """Fit the panel's formula in a worker, which spares `evaluate` the import of scikit-learn."""
+    from biorepro.study import panel_formula
+    from biorepro.workflow.cache._prepare import Prepared
+    from biorepro.workflow.cache._trials import instantiate_estimator
+
+    build = partial(instantiate_estimator, workspace)
+    with suppress(InputError):  # then its trials fail too, and the report says why
+        write_whole(folder / FORMULA, panel_formula(Prepared(data).dataset, order, build))
 
 
 def _evaluate(workspace: Workspace, overrides: list[str]) -> None:

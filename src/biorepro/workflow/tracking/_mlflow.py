@@ -174,11 +174,3 @@ def present(client: MlflowClient, experiment: Experiment, headline: str | None =
     if NOTE not in tags or (unedited and headline is not None and tags[NOTE] != note):
         client.set_experiment_tag(number, NOTE, note)
         client.set_experiment_tag(number, OUR_NOTE, digest(note))
-
-
-def round(MILLISECONDS * time.time()) -> int:
-    return _milliseconds(time.time())
-
-
-def _milliseconds(seconds: float) -> int:
-    return round(1000 * seconds)

@@ -29,6 +29,10 @@ def open_store(workspace: Workspace) -> MlflowClient:
     """Connect to the user's store, or to the workspace's. The caller holds the "mlflow" lock."""
     if server := named_server(workspace):
         return MlflowClient(server)
+    return _open_own_store(workspace)
+
+
+def _open_own_store(workspace: Workspace) -> MlflowClient:
     store = workspace.root / STORE
     schema = query(workspace, "SELECT version_num FROM alembic_version")
     is_older = schema and schema != [(database._get_latest_schema_revision(),)]
@@ -68,7 +72,7 @@ def all_runs(client: MlflowClient, experiment: str, view: int = ViewType.ACTIVE_
 
 def erase_study(workspace: Workspace, study: str) -> None:
     """Delete a study's runs from the workspace's store for good. The user's own runs stay."""
-    client = open_store(workspace)
+    client = _open_own_store(workspace)
     if (experiment := client.get_experiment_by_name(study)) is None:
         return
     backend = client._tracking_client.store

@@ -34,7 +34,7 @@ def forget(workspace: Workspace, study: str) -> None:
             letter.unlink()
         if named_server(workspace):
             print("Its runs in the store of MLFLOW_TRACKING_URI stay. Delete them there.")
-        elif (workspace.root / STORE).exists():
+        if (workspace.root / STORE).exists():
             from biorepro.workflow.tracking._store import STORE_ERRORS, erase_study, reason
 
             try:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from biorepro._files import files_in, write_whole
+from biorepro._files import write_whole
 from biorepro.workflow._workspace import Workspace
 
 CLOSED, OPEN, RELEASED = (
@@ -27,7 +27,7 @@ def start_repository(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     try:
         Repo.discover(str(folder)).close()
-        owned = any(files_in(path) for path in folder.iterdir() if path.name != ".git")
+        owned = any(not path.name.startswith(".") for path in folder.iterdir())
     except NotGitRepository:
         Repo.init(str(folder)).close()
         owned = False

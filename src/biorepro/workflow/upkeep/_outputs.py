@@ -14,12 +14,13 @@ from biorepro.report import REPORT_FILES
 from biorepro.workflow._workspace import Workspace, load_yaml
 
 FAILURE = "stage.error"  # in place of a stage's results, when it failed
+FORMULA = "panel.formula"  # beside a study's trials
 RUN_FILE, RUN_GITIGNORE = "run.yaml", "# Reports can name samples.\n*\n"  # what `run` adds
 # The files of each step in data/. They have no receipt, since they can be large and many.
 STEP_FILES = {
     "fetched": r"digest\.txt",
     "prepared": r"key\.txt|X\.npy|dataset\.json|outlines\.jpg",
-    "trials": r"[0-9a-f]{20}\.(npz|error)",
+    "trials": r"[0-9a-f]{20}\.(npz|error)|panel\.formula",
 }
 # Version 0.1.0 wrote no receipts, so its results are known by their content.
 OLD_MODEL = "auto.skops"
@@ -144,6 +145,6 @@ def _adopt_report(workspace: Workspace, folder: Path) -> None:
 
     present = {path for name in REPORT_FILES for path in files_in(folder / name) if path.exists()}
     known = list(filter(in_dvc_cache, present - set(own_files(folder))))
-    if not known and not (folder / RECEIPT).exists():
-        known = _old_report(folder)
+    if folder / "data.json" not in known and not (folder / RECEIPT).exists():
+        known += _old_report(folder)
     adopt(folder, known)

@@ -81,7 +81,8 @@ def keep_studies_out_of_git(workspace: Workspace) -> None:
     for name in workspace.options("study"):
         if data := data_paths(workspace, name):
             paths += [*data, *output_folders(workspace, name)]
-    keep_out_of_git(workspace, paths)
+    with workspace.lock("studies"):
+        keep_out_of_git(workspace, paths)
 
 
 def _with_study(path: Path, name: str, *, listed: bool) -> str:
