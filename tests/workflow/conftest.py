@@ -164,6 +164,15 @@ def study(desk):
 
 
 @pytest.fixture
+def small(study):
+    """The same, with as few fits as a pipeline can have."""
+    study.edit("conf/study/mine.yaml", "n_repeats: 3", "n_repeats: 1")
+    study.edit("conf/study/mine.yaml", "n_splits: 5", "n_splits: 2")
+    study.edit("conf/study/mine.yaml", "[auto, panel, majority]", "[auto, majority]")
+    return study
+
+
+@pytest.fixture
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

@@ -27,10 +27,10 @@ class Mine(DummyClassifier):
 
 
 @pytest.fixture
-def own_method(study, monkeypatch):
-    (study.root / "my_model.py").write_text(OWN)
-    (study.root / "conf/method/own.yaml").write_text("_target_: my_model.Mine\n")
-    yield study
+def own_method(small, monkeypatch):
+    (small.root / "my_model.py").write_text(OWN)
+    (small.root / "conf/method/own.yaml").write_text("_target_: my_model.Mine\n")
+    yield small
     sys.modules.pop("my_model", None)
 
 
@@ -128,32 +128,32 @@ def test_two_sweeps_at_once_share_a_new_store(desk):
 
 
 @pytest.mark.parametrize("room", [1000, 20_000])
-def test_a_full_disk_is_a_short_error_and_the_next_run_is_right(study, room):
+def test_a_full_disk_is_a_short_error_and_the_next_run_is_right(small, room):
     def fill():  # no file can grow past this, as on a full disk
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
-    study.environment["PYTHONDONTWRITEBYTECODE"] = "1"
-    printed = study.shell("biorepro", *KNN, status=1, preexec_fn=fill)
+    small.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+    printed = small.shell("biorepro", *KNN, status=1, preexec_fn=fill)
     assert printed.startswith("Error: File too large")
     assert len(printed.splitlines()) == 1
-    study.call(*KNN)
-    shutil.rmtree(study.root / ".cache")
-    study.call(*KNN[:3], "out=calm")
-    assert study.rows("o/results.csv") == study.rows("calm/results.csv")
+    small.call(*KNN)
+    shutil.rmtree(small.root / ".cache")
+    small.call(*KNN[:3], "out=calm")
+    assert small.rows("o/results.csv") == small.rows("calm/results.csv")
 
 
 @pytest.mark.parametrize(
     "pattern", ["trials/*.npz", "datasets/*/X.npy", "datasets/*/*.json", "digests/*"]
 )
-def test_a_truncated_cache_entry_is_made_again(study, pattern):
-    study.call(*KNN)
-    expected = study.rows("o/results.csv")
-    (path,) = (study.root / ".cache").glob(pattern)
+def test_a_truncated_cache_entry_is_made_again(small, pattern):
+    small.call(*KNN)
+    expected = small.rows("o/results.csv")
+    (path,) = (small.root / ".cache").glob(pattern)
     whole = path.read_bytes()
     path.unlink()
     path.write_bytes(whole[: len(whole) // 2])
-    study.call(*KNN)
-    assert study.rows("o/results.csv") == expected
+    small.call(*KNN)
+    assert small.rows("o/results.csv") == expected
     assert path.read_bytes() == whole
 
 
@@ -166,7 +166,7 @@ def test_no_stale_trial_is_served(own_method, monkeypatch, change):
     elif change == "setting":
         own_method.edit("conf/method/own.yaml", "Mine\n", "Mine\nstrategy: uniform\n")
     elif change == "design":
-        own_method.edit("conf/study/mine.yaml", "n_splits: 5", "n_splits: 4")
+        own_method.edit("conf/study/mine.yaml", "n_splits: 2", "n_splits: 3")
     elif change == "code":
         own_method.edit("my_model.py", "no luck", "bad luck")
         _fingerprint._foreign.cache_clear()
@@ -211,18 +211,17 @@ def test_dvc_runs_the_other_studies_past_a_failure_and_does_not_bring_it_back(ow
 
 
 @pytest.mark.parametrize("fault", ["data", "study file"])
-def test_a_failed_study_keeps_its_report_and_model_and_is_tried_again(study, monkeypatch, fault):
+def test_a_failed_study_keeps_its_report_and_model_and_is_tried_again(small, monkeypatch, fault):
     monkeypatch.setenv("DVC_STAGE", "any")
-    study.edit("conf/study/mine.yaml", "n_repeats: 3", "n_repeats: 1")
     good, bad = {"data": ("cohort.csv", "cohort.tsv"), "study file": ("design:", "desing:")}[fault]
     for _ in range(2):  # with no report yet, and with one
-        kept = {p: p.read_bytes() for p in study.root.glob("[rm][eo]*s/mine/*") if p.is_file()}
-        study.edit("conf/study/mine.yaml", good, bad)
-        assert 'Study "mine" failed' in study.stages("mine", status=1)
+        kept = {p: p.read_bytes() for p in small.root.glob("[rm][eo]*s/mine/*") if p.is_file()}
+        small.edit("conf/study/mine.yaml", good, bad)
+        assert 'Study "mine" failed' in small.stages("mine", status=1)
         assert {path: path.read_bytes() for path in kept} == kept
-        study.edit("conf/study/mine.yaml", bad, good)
-        study.stages("mine")
-    assert study.root / "models/mine/auto.model" in kept
+        small.edit("conf/study/mine.yaml", bad, good)
+        small.stages("mine")
+    assert small.root / "models/mine/auto.model" in kept
 
 
 @pytest.mark.parametrize(
@@ -239,11 +238,11 @@ def test_a_job_that_dies_costs_no_other_and_a_rerun_does_only_what_is_missing(ow
     assert own_method.trials().items() >= done.items()
 
 
-def test_a_launcher_gets_no_more_jobs_than_its_limit_and_every_trial_runs(study, monkeypatch):
+def test_a_launcher_gets_no_more_jobs_than_its_limit_and_every_trial_runs(small, monkeypatch):
     monkeypatch.setattr(_launch, "MAX_JOBS", 2)
-    printed = study.call(*KNN, "permutations=4", "hydra/launcher=basic")
+    printed = small.call(*KNN, "permutations=4", "hydra/launcher=basic")
     assert "Launching 2 jobs" in printed
-    assert len(study.trials()) == 5
+    assert len(small.trials()) == 5
 
 
 def test_the_guard_on_connections_notices_one(desk):

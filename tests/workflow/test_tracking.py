@@ -25,32 +25,32 @@ def runs(desk, where=""):
     return client.search_runs([client.get_experiment_by_name("mine").experiment_id], where)
 
 
-def test_the_current_run_follows_an_edit_of_the_data_and_its_undoing(study):
-    study.call(*KNN)
-    study.call("run", "study=mine", "method=majority")
-    (first,) = runs(study, "params.method = 'knn'")
-    study.table(seed=1)
-    study.call(*KNN)
-    (second,) = runs(study, "tags.current = 'true'")
+def test_the_current_run_follows_an_edit_of_the_data_and_its_undoing(small):
+    small.call(*KNN)
+    small.call("run", "study=mine", "method=majority")
+    (first,) = runs(small, "params.method = 'knn'")
+    small.table(seed=1)
+    small.call(*KNN)
+    (second,) = runs(small, "tags.current = 'true'")
     assert second.info.run_id != first.info.run_id
-    study.table(seed=0)
-    assert "Logged" not in study.call(*KNN)
-    assert [run.info.run_id for run in runs(study, "tags.current = 'true'")] == [first.info.run_id]
-    assert len(runs(study, "tags.current = 'false'")) == 2
+    small.table(seed=0)
+    assert "Logged" not in small.call(*KNN)
+    assert [run.info.run_id for run in runs(small, "tags.current = 'true'")] == [first.info.run_id]
+    assert len(runs(small, "tags.current = 'false'")) == 2
 
 
-def test_a_run_says_where_it_came_from_and_its_model_predicts_after_a_move(study, monkeypatch):
-    study.commit()
-    study.stages("mine")
-    study.root = study.root.rename(study.root.with_name("moved #1"))
-    monkeypatch.chdir(study.root)
-    study.call("list")
-    (run,) = runs(study, "params.method = 'auto'")
+def test_a_run_says_where_it_came_from_and_its_model_predicts_after_a_move(small, monkeypatch):
+    small.commit()
+    small.stages("mine")
+    small.root = small.root.rename(small.root.with_name("moved #1"))
+    monkeypatch.chdir(small.root)
+    small.call("list")
+    (run,) = runs(small, "params.method = 'auto'")
     tags = run.data.tags
     assert (tags["data"], tags["command"], tags["sweep"]) == ("cohort.csv", "dvc repro", "pipeline")
     assert (tags["version"], run.data.params["positive"]) == (biorepro.__version__, "cancer")
-    assert tags["mlflow.source.git.commit"] == study.shell("git", "rev-parse", "HEAD").strip()
-    assert tags["code_hash"] in (study.root / tags["report"]).read_text()
+    assert tags["mlflow.source.git.commit"] == small.shell("git", "rev-parse", "HEAD").strip()
+    assert tags["code_hash"] in (small.root / tags["report"]).read_text()
     assert run.info.end_time > run.info.start_time
 
     monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///mlflow.db")
@@ -60,82 +60,82 @@ def test_a_run_says_where_it_came_from_and_its_model_predicts_after_a_move(study
     assert "<html" in mlflow.artifacts.load_text(f"{run.info.artifact_uri}/index.html")
 
 
-def test_a_sweep_is_a_set_with_its_cached_runs_and_its_parameters_apart(study):
-    study.call(*KNN, "method.n_neighbors=3")
-    printed = study.call(*KNN, "-m", "method.n_neighbors=3,5,7,0", status=1)
-    found = runs(study, printed[printed.index("tags.`") :].split(".\n")[0])
+def test_a_sweep_is_a_set_with_its_cached_runs_and_its_parameters_apart(small):
+    small.call(*KNN, "method.n_neighbors=3")
+    printed = small.call(*KNN, "-m", "method.n_neighbors=3,5,7,0", status=1)
+    found = runs(small, printed[printed.index("tags.`") :].split(".\n")[0])
     assert {run.data.params["n_neighbors"]: run.info.status for run in found} == {
         "3": "FINISHED",
         "5": "FINISHED",
         "7": "FINISHED",
         "0": "FAILED",
     }
-    assert len(runs(study)) == 4
+    assert len(runs(small)) == 4
     assert found[0].info.run_name.startswith("n_neighbors=")
 
 
-def test_a_deleted_current_run_is_logged_again_and_none_is_revived(study):
-    study.call("run", "study=mine", "method=majority")
-    study.call(*KNN)
-    client = MlflowClient(sqlite_uri(study.root / "mlflow.db"))
-    for run in runs(study):
+def test_a_deleted_current_run_is_logged_again_and_none_is_revived(small):
+    small.call("run", "study=mine", "method=majority")
+    small.call(*KNN)
+    client = MlflowClient(sqlite_uri(small.root / "mlflow.db"))
+    for run in runs(small):
         client.delete_run(run.info.run_id)
-    assert "Logged 1 run" in study.call(*KNN)
+    assert "Logged 1 run" in small.call(*KNN)
     client.delete_experiment(run.info.experiment_id)
-    study.call(*KNN)
-    assert [(run.data.params["method"], run.info.status) for run in runs(study)] == [
+    small.call(*KNN)
+    assert [(run.data.params["method"], run.info.status) for run in runs(small)] == [
         ("knn", "FINISHED")
     ]
 
 
-def test_a_description_that_the_user_edited_stays(study):
-    study.stages("mine")
-    client = MlflowClient(sqlite_uri(study.root / "mlflow.db"))
+def test_a_description_that_the_user_edited_stays(small):
+    small.stages("mine")
+    client = MlflowClient(sqlite_uri(small.root / "mlflow.db"))
     experiment = client.get_experiment_by_name("mine")
     assert "%" in experiment.tags["mlflow.note.content"]
     client.set_experiment_tag(experiment.experiment_id, "mlflow.note.content", "my notes")
-    study.edit("conf/study/mine.yaml", "n_repeats: 3", "n_repeats: 1")
-    study.stages("mine")
+    small.edit("conf/study/mine.yaml", "n_splits: 2", "n_splits: 3")
+    small.stages("mine")
     assert client.get_experiment_by_name("mine").tags["mlflow.note.content"] == "my notes"
 
 
-def test_artifacts_that_cannot_be_written_leave_no_run_open(study):
-    (study.root / "mlartifacts").write_text("a file in the way")
-    assert "could not be written" in study.call(*KNN)
-    assert study.statuses() == ["KILLED"]
-    (study.root / "mlartifacts").unlink()
-    study.call(*KNN)
-    assert study.statuses() == ["FINISHED"]
+def test_artifacts_that_cannot_be_written_leave_no_run_open(small):
+    (small.root / "mlartifacts").write_text("a file in the way")
+    assert "could not be written" in small.call(*KNN)
+    assert small.statuses() == ["KILLED"]
+    (small.root / "mlartifacts").unlink()
+    small.call(*KNN)
+    assert small.statuses() == ["FINISHED"]
 
 
-def test_a_broken_store_loses_no_result(study):
-    (study.root / "mlflow.db").write_text("not a database")
-    assert "mlflow.db could not be written" in study.call(*KNN)
-    assert len(study.rows("o/results.csv")) == 1
-    assert len(list(study.root.glob(".cache/outbox/*.json"))) == 1
+def test_a_broken_store_loses_no_result(small):
+    (small.root / "mlflow.db").write_text("not a database")
+    assert "mlflow.db could not be written" in small.call(*KNN)
+    assert len(small.rows("o/results.csv")) == 1
+    assert len(list(small.root.glob(".cache/outbox/*.json"))) == 1
 
 
-def test_an_older_store_is_backed_up_and_migrated(study):
+def test_an_older_store_is_backed_up_and_migrated(small):
     def schema(name):
-        with closing(sqlite3.connect(study.root / name)) as store:
+        with closing(sqlite3.connect(small.root / name)) as store:
             return store.execute("SELECT version_num FROM alembic_version").fetchall()
 
     latest = schema("mlflow.db")
-    command.downgrade(_get_alembic_config(sqlite_uri(study.root / "mlflow.db")), "-1")
+    command.downgrade(_get_alembic_config(sqlite_uri(small.root / "mlflow.db")), "-1")
     older = schema("mlflow.db")
-    assert "mlflow.db.backup1" in study.call(*KNN)
+    assert "mlflow.db.backup1" in small.call(*KNN)
     assert (schema("mlflow.db"), schema("mlflow.db.backup1")) == (latest, older)
-    assert study.statuses() == ["FINISHED"]
+    assert small.statuses() == ["FINISHED"]
 
 
-def test_a_server_that_hangs_holds_nothing_up(study, monkeypatch):
+def test_a_server_that_hangs_holds_nothing_up(small, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{silent.getsockname()[1]}")
         monkeypatch.setenv("MLFLOW_HTTP_REQUEST_TIMEOUT", "1")
         monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
-        assert "could not be written (no answer)" in study.call(*KNN)
+        assert "could not be written (no answer)" in small.call(*KNN)
     monkeypatch.delenv("MLFLOW_TRACKING_URI")
-    assert "Logged 2 runs" in study.call("run", "study=mine", "method=majority")
+    assert "Logged 2 runs" in small.call("run", "study=mine", "method=majority")
 
 
 @pytest.mark.slow

@@ -44,20 +44,20 @@ def test_a_study_is_not_named_like_a_folder_of_the_users(desk, path):
         "reports/mine/README.md",
     ],
 )
-def test_a_file_that_appears_later_stops_every_stage(study, path):
-    mine = put(study.root, path)
-    assert path in study.call("configure", status=1)
+def test_a_file_that_appears_later_stops_every_stage(small, path):
+    mine = put(small.root, path)
+    assert path in small.call("configure", status=1)
     for stage in ("fetch", "preprocess", "train", "evaluate"):
-        assert path in study.call(stage, "study=mine", status=1)
+        assert path in small.call(stage, "study=mine", status=1)
     assert mine.read_text() == "my only copy"
 
 
-def test_run_takes_no_other_run_yaml_for_its_own_and_keeps_an_edited_result(study):
-    put(study.root, "theirs/run.yaml", "- {study: mine}")
-    assert "holds other files" in study.call(*MAJORITY, "out=theirs", status=1)
-    study.call(*MAJORITY, "out=o")
-    put(study.root, "o/results.csv")
-    assert "o/results.csv would be overwritten" in study.call(*MAJORITY, "out=o", status=1)
+def test_run_takes_no_other_run_yaml_for_its_own_and_keeps_an_edited_result(small):
+    put(small.root, "theirs/run.yaml", "- {study: mine}")
+    assert "holds other files" in small.call(*MAJORITY, "out=theirs", status=1)
+    small.call(*MAJORITY, "out=o")
+    put(small.root, "o/results.csv")
+    assert "o/results.csv would be overwritten" in small.call(*MAJORITY, "out=o", status=1)
 
 
 def test_studies_added_at_once_are_all_listed(desk):
@@ -109,42 +109,42 @@ def test_init_leaves_another_pipeline_alone(desk):
     assert "another pipeline" in desk.call("init", "other", status=1)
 
 
-def test_a_checkout_with_windows_line_ends_is_unchanged(study):
-    study.stages("mine")
-    for path in [*study.root.glob("conf/**/*.yaml"), study.root / "reports/mine/README.md"]:
+def test_a_checkout_with_windows_line_ends_is_unchanged(small):
+    small.stages("mine")
+    for path in [*small.root.glob("conf/**/*.yaml"), small.root / "reports/mine/README.md"]:
         path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
-    assert "edited" not in study.call("init")
-    study.call("configure")
-    assert " current " in study.call("list")
+    assert "edited" not in small.call("init")
+    small.call("configure")
+    assert " current " in small.call("list")
 
 
-def test_list_follows_a_study_from_adding_to_removal(study):
+def test_list_follows_a_study_from_adding_to_removal(small):
     def state():
-        (line,) = [line for line in study.call("list").splitlines() if line.startswith("mine ")]
+        (line,) = [line for line in small.call("list").splitlines() if line.startswith("mine ")]
         return line
 
     assert "cohort.csv  not run" in state()
-    study.stages("mine")
+    small.stages("mine")
     assert " current " in state()
     assert "%" in state()
-    study.table(seed=1)
+    small.table(seed=1)
     assert " outdated " in state()
-    study.call(*MAJORITY)
-    study.call("run", "study=wdbc", "method=majority")
-    (study.root / "cohort.csv").rename(study.root / "away.csv")
+    small.call(*MAJORITY)
+    small.call("run", "study=wdbc", "method=majority")
+    (small.root / "cohort.csv").rename(small.root / "away.csv")
     assert " data missing " in state()
-    (study.root / "away.csv").rename(study.root / "cohort.csv")
+    (small.root / "away.csv").rename(small.root / "cohort.csv")
 
-    put(study.root, "reports/mine/notes.txt")
-    assert "reports/mine/notes.txt" in study.call("remove", "mine")
-    left = [p for p in study.root.rglob("*") if "mine" in str(p.relative_to(study.root))]
+    put(small.root, "reports/mine/notes.txt")
+    assert "reports/mine/notes.txt" in small.call("remove", "mine")
+    left = [p for p in small.root.rglob("*") if "mine" in str(p.relative_to(small.root))]
     assert [path.name for path in left if path.is_file()] == ["notes.txt"]
-    assert (study.root / "cohort.csv").exists()
-    assert (len(study.trials()), len(list(study.root.glob(".cache/datasets/*")))) == (1, 1)
-    assert "mine" not in (study.root / "reports/index.html").read_text()
-    assert "mine" not in study.call("list")
-    assert study.query("SELECT name FROM experiments ORDER BY name") == [("Default",), ("wdbc",)]
-    assert 'no study "mine"' in study.call("remove", "mine", status=1)
+    assert (small.root / "cohort.csv").exists()
+    assert (len(small.trials()), len(list(small.root.glob(".cache/datasets/*")))) == (1, 1)
+    assert "mine" not in (small.root / "reports/index.html").read_text()
+    assert "mine" not in small.call("list")
+    assert small.query("SELECT name FROM experiments ORDER BY name") == [("Default",), ("wdbc",)]
+    assert 'no study "mine"' in small.call("remove", "mine", status=1)
 
 
 def test_the_cache_drops_what_was_used_longest_ago_and_nothing_else(desk, monkeypatch):

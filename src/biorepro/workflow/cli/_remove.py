@@ -33,9 +33,8 @@ def remove(name: str) -> None:
         if name in (studies := studies_run_into(sweep)):
             adopt_old_run(sweep)
             # A sweep over several studies has a folder for each, numbered if the name repeats.
-            parts = [
-                p for p in sweep.iterdir() if re.fullmatch(rf"{re.escape(name)}(-\d+)?", p.name)
-            ]
+            pattern = rf"{re.escape(name)}(-\d+)?"
+            parts = [path for path in sweep.iterdir() if re.fullmatch(pattern, path.name)]
             parts = [sweep] if studies == {name} else parts
             files += [path for path in own_files(sweep) if any(map(path.is_relative_to, parts))]
             folders += parts
