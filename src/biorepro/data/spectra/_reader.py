@@ -53,7 +53,7 @@ class Extent:
         return starts and ends
 
     def __str__(self) -> str:
-        return f"m/z {self.low:,.0f} to {self.high:,.0f}"
+        return f"m/z {self.low:z,.0f} to {self.high:,.0f}"
 
 
 @dataclass(frozen=True, kw_only=True)
