@@ -73,6 +73,8 @@ def test_format_1_keeps_its_measurements(draw_field):
     smear = find_released_cell(draw_field([(180, 180)]))
     values = in_units(measure_in_pixels(smear.cells[0]), smear.frame)
     assert values[[0, 12, 53, 58, 61, 75]] == pytest.approx(RELEASED, abs=1e-6)
+    with pytest.raises(InputError, match="no white cell"):
+        find_released_cell(draw_field([(180, 180)], radius=12, share=0.9))
 
 
 def outline_of(cell, mask, shape):
