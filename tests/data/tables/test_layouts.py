@@ -117,6 +117,18 @@ def test_a_sheet_picks_the_samples_and_names_those_on_one_side(add, tmp_path):
     assert '2 samples ("17", "18"): it is in sheet.csv, but not in t.csv' in notes
 
 
+def test_samples_are_found_below_other_rows_and_never_among_counts(add, tmp_path):
+    table = cohort().assign(age=range(50, 66))
+    table[["sample", "dx", "age"]].to_csv(tmp_path / "sheet.csv", index=False)
+    counts = np.random.default_rng(0).integers(0, 100, (200, 16))
+    matrix = pd.DataFrame(counts, [f"g{i}" for i in range(200)], table["sample"]).to_csv()
+    above = "".join(f"!{name}" + ",human" * 16 + "\n" for name in ("organism", "host", "source"))
+    _, data = add(above + matrix, label="dx", sheet=str(tmp_path / "sheet.csv"))
+    np.testing.assert_array_equal(data.X, counts.T)
+    with pytest.raises(InputError, match="names none of the samples"):
+        add(matrix.replace("K", "L"), label="dx", sheet=str(tmp_path / "sheet.csv"))
+
+
 def test_a_matrix_from_r_matches_the_names_that_r_changed(add, tmp_path):
     table = cohort().assign(sample=[f"{i:02}-a" for i in range(16)])
     table[["sample", "dx"]].to_csv(tmp_path / "sheet.csv", index=False)
@@ -196,7 +208,8 @@ def test_visits_are_no_analytes(add):
     one_marker = table[["sample", "dx", "visit", "m0"]]
     with pytest.raises(OpenQuestionsError, match="--long no"):
         add(one_marker, label="dx")
-    assert len(add(one_marker, label="dx", long="no")[1].y) == 36
+    for no in "no", "False":
+        assert len(add(one_marker, label="dx", long=no)[1].y) == 36
 
 
 @pytest.mark.parametrize(
@@ -208,8 +221,10 @@ def test_faults_of_a_long_table_are_named(add, long, without, message):
         add(melt(cohort()).drop(columns=without), label="dx", long=long)
 
 
-def test_one_patients_long_results_are_read_with_gaps(add):
-    source, data = add(melt(cohort()), label="dx", long="Assay=NPX")
+@pytest.mark.parametrize("layout", ["rows", "long"])
+def test_one_patients_long_results_are_read_with_gaps(add, tmp_path, layout):
+    table, hints = lay_out(cohort(), layout, tmp_path)
+    source, data = add(table, label="dx", **hints)
     new = source.read_new(melt(cohort()[:1])[:-1].drop(columns="dx"), data.layout)
     np.testing.assert_array_equal(new.X, [[*data.X[0, :-1], np.nan]])
     assert new.names == data.names[:1]

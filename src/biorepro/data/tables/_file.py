@@ -26,7 +26,6 @@ from biorepro.data.tables._read import read_for_model, read_labeled
 from biorepro.data.tables.formats._any import WORKBOOKS, Table, is_table
 from biorepro.data.tables.formats._typed import catalog_of
 from biorepro.data.tables.layouts._long import (
-    NOT_LONG,
     refuse_long,
     split_long,
     widen,
@@ -169,8 +168,8 @@ class TableFile(Source):
         grid = trim_margins(grid, self.label)
         if self.long is None:
             refuse_long(grid, self.label)
-        elif self.long != NOT_LONG:
-            grid = widen(grid, *split_long(self.long), self._read_columns)
+        elif names := split_long(self.long):
+            grid = widen(grid, *names, self._read_columns)
             if self.label not in grid:
                 raise InputError(
                     f'{grid.where}: "{self.label}" differs between the rows of one sample, or is '

@@ -58,10 +58,6 @@ class Page:
         """Give the cells of a row."""
         return self.cells[i].spell()
 
-    def first_rows(self) -> Iterator[list[str]]:
-        """Give the rows down to the second that is mostly filled."""
-        return map(self.row, range(min(self.start + 2, len(self.sizes))))
-
     def words(self, i: int) -> Iterator[str]:
         """Give the folded texts of a row, which is quick for a row of numbers."""
         codes = self.cells.codes[i]

@@ -10,7 +10,7 @@ from biorepro.data._labels import fold
 from biorepro.data.tables._grid import TOP, Grid, Page
 from biorepro.data.tables.formats._any import WORKBOOKS, Table, read_page
 from biorepro.data.tables.layouts._header import build_grid
-from biorepro.data.tables.layouts._long import NOT_LONG, split_long
+from biorepro.data.tables.layouts._long import split_long
 from biorepro.data.tables.layouts._sheet import join_sheet
 from biorepro.data.tables.layouts._turned import turn_by_features, turn_by_label, turn_by_pattern
 
@@ -83,9 +83,8 @@ def _keys(names: Collection[str]) -> set[str]:
 
 def _has_column_of_values(page: Page, long: str | None) -> bool:
     """Tell a long table of one sample from a table with samples in columns."""
-    if not long or long == NOT_LONG:
-        return False
-    return fold(split_long(long)[1]) in page.words(page.start)
+    names = split_long(long)
+    return names is not None and fold(names[1]) in page.words(page.start)
 
 
 def _read_with_sheet(

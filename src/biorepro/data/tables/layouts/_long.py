@@ -91,8 +91,10 @@ def _values_if_long(table: Structure, analyte: str, label: str) -> list[str]:
     return values if 2 * n_scaled > len(values) else []
 
 
-def split_long(long: str) -> tuple[str, str]:
-    """Give the columns of analytes and of values that `long` names."""
+def split_long(long: str | None) -> tuple[str, str] | None:
+    """Give the columns of analytes and of values that `long` names, or None if it says no."""
+    if not long or fold(long) in (NOT_LONG, "false"):  # which is what YAML makes of a bare no
+        return None
     analyte, _, value = map(str.strip, long.partition("="))
     if not analyte or not value or fold(analyte) == fold(value):
         raise InputError(
@@ -114,8 +116,8 @@ def widen_by_features(
     analyte = max(down, key=down.__getitem__)
     if 2 * down[analyte] < min(len(keys), _FEW_VALUES):
         return grid
-    value = split_long(long)[1] if long and long != NOT_LONG else None
-    if value is None or value not in grid:
+    _, value = split_long(long) or ("", "")
+    if value not in grid:
         table = Structure(grid)
         samples = table.find_samples(analyte)[1]
         values = table.find_values(analyte, samples) if samples.any() else table.numeric

@@ -13,13 +13,14 @@ from biorepro.data.tables._numbers import is_number
 from biorepro.data.tables.layouts._header import build_grid
 from biorepro.data.tables.layouts._turned import turn_by_samples
 
-_WORDS_WEIGH = 4
+_WORDS_WEIGH = 4  # times as much as numbers, as evidence that two lines name the same samples
 
 
 class _Match(NamedTuple):
-    """How well a column of the sheet names a line of the table. The greatest is the best."""
+    """How well a column of the sheet names a line of the table."""
 
     strength: float
+    is_namesake: bool  # the line has the column's name
     is_across: bool  # the line is a row
     line: int  # of the page if it is a row, else of the grid
     column: str
@@ -83,32 +84,24 @@ def _find_match(page: Page, grid: Grid, sheet: Grid) -> _Match:
         if 2 * len(set(names)) > len(names):
             candidates[column] = set(map(name_key, names))
 
+    of_words = np.flatnonzero(~page.cells[: len(page.sizes), :TOP].T.numeric_columns()).tolist()
     lines = {(False, j): grid.cells[:, j].spell() for j in ends(len(grid.header))}
-    lines |= {(True, i): row for i, row in enumerate(page.first_rows())}
+    lines |= {(True, i): page.row(i) for i in [page.start, *of_words]}
     matches = []
     for (is_across, line), cells in lines.items():
         present = {name_key(cell) for cell in set(cells) if cell}
+        title = cells[0] if is_across else grid.header[line]
         for column, listed in candidates.items():
-            if shared := present & listed:
-                # Numbers also agree by chance, as a counter and an age do.
-                title = cells[0] if is_across else grid.header[line]
-                weight = 1 if all(map(is_number, shared)) else _WORDS_WEIGH
-                if fold(title) == fold(column):
-                    weight += 1
-                strength = weight * len(shared) ** 2 / len(present)
-                matches.append(_Match(strength, is_across, line, column))
-    best = max(matches, key=lambda match: match.strength, default=None)
-    if best is None or not _is_convincing(
-        lines[best.is_across, best.line], candidates[best.column]
-    ):
+            shared, is_namesake = present & listed, fold(title) == fold(column)
+            # Numbers also agree by chance, as ages and counts do.
+            are_words = not all(map(is_number, shared))
+            n_expected = min(len(present), len(listed)) if is_across else len(present)
+            if shared and (are_words or is_namesake or 2 * len(shared) > n_expected):
+                strength = len(shared) ** 2 / len(present) * (_WORDS_WEIGH if are_words else 1)
+                matches.append(_Match(strength, is_namesake, is_across, line, column))
+    if not matches:
         raise _mismatch(page, sheet, next(iter(candidates), sheet.header[0]))
-    return best
-
-
-def _is_convincing(cells: list[str], listed: set[str]) -> bool:
-    present = {name_key(cell) for cell in cells if cell}
-    shared = present & listed
-    return not all(map(is_number, shared)) or 2 * len(shared) >= min(len(present), len(listed))
+    return max(matches, key=lambda match: (match.strength, match.is_namesake))
 
 
 def _mismatch(page: Page, sheet: Grid, column: str) -> InputError:

@@ -10,6 +10,7 @@ from biorepro.data._dataset import Note
 from biorepro.data._labels import class_in, fold
 from biorepro.data.tables._cells import Cells
 from biorepro.data.tables._grid import TOP, Page, as_slice, ends, note_names, note_rows
+from biorepro.data.tables._numbers import is_word
 from biorepro.data.tables.layouts._header import check_lengths
 from biorepro.data.tables.layouts._margins import SUMMARY
 
@@ -49,7 +50,8 @@ def turn_by_pattern(page: Page, pattern: str) -> Page | None:
 
 def turn_by_features(page: Page, keys: set[str]) -> Page | None:
     """Turn a page that lists a model's features down a column, each once."""
-    across = max(len(keys.intersection(map(fold, row))) for row in page.first_rows())
+    rows = range(min(page.start + 2, len(page.sizes)))
+    across = max(len(keys.intersection(map(fold, page.row(i)))) for i in rows)
     if 2 * across > len(keys):
         return None
     columns = {j: page.cells[:, j].spell() for j in ends(page.cells.shape[1])}
@@ -58,7 +60,11 @@ def turn_by_features(page: Page, keys: set[str]) -> Page | None:
     down = len(set(found[j]))
     if down <= across or len(found[j]) >= 2 * down:
         return None
-    return turn(page, j, has_names=fold(columns[j][page.start]) not in keys)
+    has_names = fold(columns[j][page.start]) not in keys
+    titles = [title for k, title in enumerate(page.row(page.start)) if k != j and is_word(title)]
+    if has_names and not keys.isdisjoint(map(fold, titles)):
+        return None  # a column names the samples, so it is a long table of one
+    return turn(page, j, has_names=has_names)
 
 
 def turn_by_samples(page: Page, header: int, samples: np.ndarray) -> Page:
@@ -73,7 +79,8 @@ def turn_by_samples(page: Page, header: int, samples: np.ndarray) -> Page:
     sides = [j for j in ends(body.shape[1]) if j < samples[0] or is_words[j]]
     if sides := [j for j in sides if j not in samples and body[:, j].filled.any()]:
         return turn(page, max(sides, key=merit), header, samples)
-    names = [f"feature {i}" if i > 0 else "" for i in np.arange(len(page.rows)) - header]
+    numbers = page.rows if page.starts_with_header else np.arange(len(page.rows)) - header
+    names = ["" if i <= header else f"feature {number}" for i, number in enumerate(numbers)]
     named = Cells.of(names).reshape(-1, 1).beside(page.cells)
     return turn(replace(page, cells=named), 0, header, samples + 1)
 
