@@ -195,10 +195,15 @@ def test_replicates_in_a_long_table_give_their_mean(add):
 
 
 def test_the_names_of_rows_may_stand_last_and_a_total_is_no_feature(add):
-    table = cohort().assign(Total=1.5 * np.arange(16))
+    table = cohort().assign(Total=cohort().iloc[:, 2:].sum(axis=1))
     turned = table.set_index("sample").T.rename_axis("sample").reset_index()
     _, data = add(turned.iloc[:, ::-1], label="dx")
     np.testing.assert_array_equal(data.X, table.iloc[::-1, 2:-1])
+
+    protein = turned.to_csv(index=False).replace("m4", "Total").rpartition("Total")[0]
+    _, data = add(protein.rpartition(",")[0], label="dx")
+    assert data.layout.features[-1] == "Total"
+    assert any("fewer cells" in note.reason for note in data.notes)
 
 
 def test_visits_are_no_analytes(add):

@@ -91,6 +91,8 @@ def test_zeros_that_look_like_gaps_are_noted_and_can_be_declared(add):
 def test_a_gap_in_the_label_is_declared_by_its_name(add):
     table = cohort(Diagnosis=np.resize(["a", "b", "unknown"], N))
     assert add(table, missing=["diagnosis=Unknown"])[1].classes == ["a", "b"]
+    [note] = add(table, missing=["unknown"])[1].notes
+    assert (note.what, "Diagnosis=TEXT" in note.reason) == ('class "unknown"', True)
 
 
 def test_a_bad_cell_among_new_samples_bars_its_own_row_alone(add):

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from biorepro._errors import InputError, some, suggest
-from biorepro.data._dataset import UNLABELED, Layout, Samples
+from biorepro.data._dataset import UNLABELED, Layout, Note, Samples
+from biorepro.data._hints import Hints
 from biorepro.data._labels import (
     Labels,
     check_label_pattern,
@@ -18,19 +19,15 @@ from biorepro.data._labels import (
     fold,
     level_key,
 )
-from biorepro.data._source import Hints, Source, record_path
+from biorepro.data._source import Source, record_path
 from biorepro.data.tables._columns import Columns, split_missing
 from biorepro.data.tables._grid import TOP, Grid
 from biorepro.data.tables._matrix import encode, note_zeros, percentages_as_fractions
+from biorepro.data.tables._numbers import is_number
 from biorepro.data.tables._read import read_for_model, read_labeled
 from biorepro.data.tables.formats._any import WORKBOOKS, Table, is_table
 from biorepro.data.tables.formats._typed import catalog_of
-from biorepro.data.tables.layouts._long import (
-    refuse_long,
-    split_long,
-    widen,
-    widen_by_features,
-)
+from biorepro.data.tables.layouts._long import refuse_long, split_long, widen, widen_by_features
 from biorepro.data.tables.layouts._margins import trim_margins
 from biorepro.data.tables.layouts._visits import carry_forward, find_visits
 
@@ -234,6 +231,7 @@ class TableFile(Source):
         raw = [cell for grid in grids for cell in self._raw_labels(grid)]
         labels = encode_labels(raw, exclude=self.exclude, class_names=self.class_names)
         _check_classes(labels, f'{grids[0].where}, column "{self.label}"')
+        labels.notes.extend(self._note_classes_under_missing(labels.classes))
         parts, start = [], 0
         for grid in grids:
             mine = (labels.kept >= start) & (labels.kept < start + len(grid.rows))
@@ -242,6 +240,12 @@ class TableFile(Source):
             parts.append(Part(grid.take(labels.kept[mine] - start), labels.y[mine]))
             start += len(grid.rows)
         return parts, labels
+
+    def _note_classes_under_missing(self, classes: list[str]) -> list[Note]:
+        gaps = {level_key(text) for name, text in map(split_missing, self.missing) if name is None}
+        reason = f'`missing` holds for features; to unlabel its rows, write "{self.label}=TEXT"'
+        words = [name for name in classes if level_key(name) in gaps and not is_number(name)]
+        return [Note("flagged", f'class "{name}"', reason) for name in words]
 
     def _read_columns(self, grid: Grid, names: Iterable[str]) -> Columns:
         return Columns(grid, names, missing=self.missing, decimal=self.decimal)

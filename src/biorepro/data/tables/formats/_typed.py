@@ -36,8 +36,8 @@ def as_cell(value: object) -> str | float:
         return value
     if isinstance(value, timedelta):
         return value.total_seconds() / 60
-    if isinstance(value, int | np.integer) and not isinstance(value, bool) and abs(value) < _EXACT:
-        return float(value)
+    if isinstance(value, int | np.integer) and not isinstance(value, bool):
+        return float(value) if abs(int(value)) < _EXACT else str(value)
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     return "" if value is None else str(value)

@@ -67,6 +67,15 @@ def check_lengths(page: Page, start: int, first: int) -> None:
         )
 
 
+def note_short_rows(page: Page, header: int, body: np.ndarray) -> list[Note]:
+    """Note the rows that end before the header's last name, as those of a cut file do."""
+    if page.lengths is None:
+        return []
+    n_named = np.flatnonzero(page.cells[header].filled)[-1] + 1
+    short = page.rows[body[page.lengths[body] < n_named]]
+    return note_rows(short, "fewer cells than the header, so the last are gaps", "flagged")
+
+
 def name_columns(names: Sequence[str]) -> tuple[list[str], list[Note]]:
     """Make names distinct.
 
@@ -173,9 +182,4 @@ def _find_body(
         end -= 1
     notes += note_rows(page.rows[body[end:]], "a lone cell below the table")
     body = body[:end]
-
-    if page.lengths is not None:
-        n_named = np.flatnonzero(filled[start])[-1] + 1
-        short = page.rows[body[page.lengths[body] < n_named]]
-        notes += note_rows(short, "fewer cells than the header, so the last are gaps", "flagged")
-    return body, notes
+    return body, notes + note_short_rows(page, start, body)

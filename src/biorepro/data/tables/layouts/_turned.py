@@ -10,11 +10,12 @@ from biorepro.data._dataset import Note
 from biorepro.data._labels import class_in, fold
 from biorepro.data.tables._cells import Cells
 from biorepro.data.tables._grid import TOP, Page, as_slice, ends, note_names, note_rows
-from biorepro.data.tables._numbers import is_word
-from biorepro.data.tables.layouts._header import check_lengths
+from biorepro.data.tables._numbers import is_word, read_number
+from biorepro.data.tables.layouts._header import check_lengths, note_short_rows
 from biorepro.data.tables.layouts._margins import SUMMARY
 
 _FEWEST_SAMPLES = 4
+_ROUNDING = 0.01  # how far a written total may be off
 _FEWEST_NUMBERS = 0.1  # their share in a sample's column, whose other cells are categories
 _MANY_SAMPLES = 1000  # enough to tell classes from names
 
@@ -70,7 +71,6 @@ def turn_by_features(page: Page, keys: set[str]) -> Page | None:
 def turn_by_samples(page: Page, header: int, samples: np.ndarray) -> Page:
     """Turn a page in whose row `header` a sample sheet has picked some columns."""
     body = page.cells[header + 1 :]
-
     is_words = ~body.numeric_columns()
 
     def merit(j: int) -> tuple[bool, int]:
@@ -110,9 +110,11 @@ def turn(
     has_values = cells.filled.sum(axis=1) > cells.filled[:, side]
     notes = page.notes + note_rows(page.rows[:header], "text above the header")
     notes += note_rows(page.rows[header:][~has_values], "a name with no value")
-    is_total = np.logical_and.accumulate(cells[::-1, side].texts_that(_is_total))[::-1]
-    notes += note_rows(page.rows[header:][has_values & is_total], "a summary of other rows")
-    features = np.flatnonzero(has_values & ~is_total)
+    features = np.flatnonzero(has_values)
+    if _ends_with_total(cells, features, side):
+        notes += note_rows([page.rows[header + features[-1]]], "a summary of other rows")
+        features = features[:-1]
+    notes += note_short_rows(page, header, header + features)
     if len(features) < 2:
         raise InputError(f"{page.where} has no data. With samples in columns, it needs features.")
     cells = cells[as_slice(features)]
@@ -150,6 +152,13 @@ def turn(
     )
 
 
-def _is_total(name: str) -> bool:
-    """Spot "Total" or "Mean". The shortest such words are also genes, as MAX is."""
-    return len(name) > len("MAX") and bool(SUMMARY.fullmatch(name))
+def _ends_with_total(cells: Cells, rows: np.ndarray, side: int) -> bool:
+    """Spot a last row such as "Total" by its values too, since a feature may have such a name."""
+    if not len(rows) or not cells[rows[-1:], side].texts_that(SUMMARY.fullmatch).any():
+        return False
+    middle = np.array([read_number(cell) for cell in cells[rows[1:], cells.shape[1] // 2].spell()])
+    values = middle[np.isfinite(middle)]
+    if len(values) < 2:
+        return False
+    expected = values[:-1].sum(), values[:-1].mean()
+    return bool(np.isclose(expected, values[-1], rtol=_ROUNDING).any())
