@@ -219,6 +219,13 @@ def test_blank_labels_are_unlabeled_and_rows_with_no_measurement_are_left_out(ad
     assert (len(data.y), data.notes[1].what, data.notes[1].count) == (N - 2, "rows 2, 11", 2)
 
 
+def test_a_class_with_no_measurement_is_named(add):
+    table = cohort(x=np.where(ROW < 50, SHUFFLE / 7, np.nan))
+    table.loc[50:, "Diagnosis"] = "benign"
+    with pytest.raises(InputError, match='no row of class "benign" has a measurement'):
+        add(table, only=["x"])
+
+
 def test_a_column_marks_the_test_set(add):
     _, data = add(cohort(part=np.where(ROW < 45, "A", "B")), test="part=b")
     assert (data.test, data.layout.features) == ((ROW >= 45).tolist(), FEATURES)

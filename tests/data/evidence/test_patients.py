@@ -81,8 +81,19 @@ def test_an_identifier_that_crosses_the_patients_and_is_not_alike_is_ignored(add
 
 def test_numbers_that_start_again_in_each_class_are_told_apart(add):
     table = noise(PATIENT, classes=PATIENT // 20).assign(Culture=1 + PATIENT % 20)
-    table = table[PATIENT < 32]
-    assert_patients(add(table.sample(frac=1, random_state=0).sort_index())[1], PATIENT[:96])
+    kept = SHUFFLE[SHUFFLE < 96]
+    assert_patients(add(table.iloc[kept])[1], PATIENT[kept])
+
+
+def test_a_second_name_for_the_patients_is_no_batch(add):
+    table = noise(PATIENT).assign(**{"patient": PATIENT, "Hospital no": NUMBERS[PATIENT]})
+    _, data = add(table)
+    assert (data.batches, data.X.shape[1]) == ({}, 20)
+
+
+def test_replicates_under_different_patients_names_raise_a_question(add):
+    [question] = add(noise(PATIENT).assign(patient=SHUFFLE))[1].questions
+    assert "names different patients" in question.evidence
 
 
 def test_matched_pairs_stay_together_though_they_are_not_alike(add):

@@ -10,10 +10,10 @@ from biorepro.data.evidence._giveaways import LINKED, measure_telling
 from biorepro.data.evidence._headers import is_batch_name, may_be_anatomy
 from biorepro.data.evidence._identifiers import is_identifier
 from biorepro.data.evidence._likeness import Likeness
+from biorepro.data.evidence._verdicts import PROOF, PURE
 
 # Likeness within a level. Sex or age shifts a few features, and a batch shifts most of them.
 SHIFTED, BROADLY_SHIFTED = 0.1, 0.25
-PROOF = 4  # standard errors
 FOLLOWS_CLASS = 0.7  # a balanced accuracy
 MIN_COLUMNS = 5  # in fewer, a broad shift cannot be told from a narrow one
 
@@ -25,8 +25,8 @@ def is_named_batch(fact: Fact) -> bool:
 
 def is_safe_to_remove(fact: Fact, y: np.ndarray) -> bool:
     """Tell whether a named batch cannot be the patients, whose effect must stay in sight."""
-    n_pairs = len(np.unique(cross(fact.codes, y)))
-    return fact.n_levels < MANY or (fact.is_coarse and n_pairs > 1.5 * fact.n_levels)
+    n_mixing = len(np.unique(cross(fact.codes, y))) - fact.n_levels
+    return fact.n_levels < MANY or (fact.is_coarse and 2 * n_mixing > fact.n_levels)
 
 
 def _is_proposed(fact: Fact) -> bool:
@@ -64,7 +64,7 @@ def find_batches(
             is_code = (fact.is_text and not fact.holds_words) or is_identifier(fact)
             follows_class = telling.score >= FOLLOWS_CLASS and telling.z >= LINKED
             if is_code and fact.n_levels > 2 and fit.likeness >= BROADLY_SHIFTED:
-                if likeness.fit(fact.codes, units).purity < 0.9:
+                if likeness.fit(fact.codes, units).purity < PURE:
                     found[fact.name] = None
             elif follows_class and fact.name in features:
                 found[fact.name] = _ask(fact, "follows the class, and shifts most features")

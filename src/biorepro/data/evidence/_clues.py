@@ -105,7 +105,7 @@ def whole(fact: Fact) -> Clue:
     keys = fact.codes
     if fact.is_text:
         keys = _spread(fact, unify_patients(fact.levels))
-    sharing = {"column": f'share "{fact.name}"', "folder": "lie in folders of one name"}
+    sharing = {"column": f'share "{fact.name}"', "folder": "share a subfolder"}
     return Clue(keys, sharing.get(fact.origin, "share their file's name"), fact)
 
 

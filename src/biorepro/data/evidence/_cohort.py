@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -15,8 +15,9 @@ from biorepro.data.evidence import _clues as clues
 from biorepro.data.evidence._batches import find_batches, is_named_batch, is_safe_to_remove
 from biorepro.data.evidence._classes import find_positive
 from biorepro.data.evidence._clues import Clue
-from biorepro.data.evidence._facts import Fact, number_texts
+from biorepro.data.evidence._facts import MANY, Fact, number_texts
 from biorepro.data.evidence._giveaways import ask_about_controls
+from biorepro.data.evidence._identifiers import is_identifier
 from biorepro.data.evidence._likeness import Likeness
 from biorepro.data.evidence._patients import explain, find_patients
 
@@ -51,6 +52,8 @@ class Findings:
 @dataclass(kw_only=True)
 class CohortSource(Source):
     """The keys that say which samples belong together. What they leave open, the values decide."""
+
+    order_tells: ClassVar[bool] = True  # whether neighbouring samples that are alike are repeats
 
     group: str | None = key("The patient column: a patient stays in one fold.")
     patient_pattern: str | None = key("A regular expression for the patient within a name.")
@@ -131,9 +134,12 @@ class CohortSource(Source):
         used = [clue.fact for clue in found.clues if not clue.pattern and not clue.parent]
         others = [fact for fact in may_be_batches if fact not in named and fact not in used]
         shown = find_batches(others, features, likeness, found.units)
+        # With a value for most patients, a "Lab ID" is one more name for them.
+        most = max(len(set(found.groups)) / 2, MANY)
+        named = [fact for fact in named if fact not in used and fact.n_levels <= most]
         return replace(
             found,
-            batches=[*self.batch, *(fact.name for fact in named if fact not in used), *shown],
+            batches=[*self.batch, *(fact.name for fact in named), *shown],
             questions=[*found.questions, *filter(None, shown.values())],
         )
 
@@ -152,7 +158,9 @@ class CohortSource(Source):
             taken = [stated]
         elif not self.independent and self.group is None:
             codes = {fact.name: fact.codes for fact in batches}
-            search = find_patients(free, likeness, given=given, batches=codes)
+            search = find_patients(
+                free, likeness, given=given, batches=codes, order_tells=self.order_tells
+            )
             taken, questions, stated = search.taken, search.questions, search.stated
             if taken:
                 names = [f"patient {unit + 1:0{len(str(n))}}" for unit in search.units]
@@ -180,7 +188,9 @@ class CohortSource(Source):
         pattern = self.patient_pattern
         if not pattern:
             return clues.whole(facts[self.group]) if self.group else None
-        texts = [facts[self.group]] if self.group else [f for f in facts.values() if f.is_text]
+        texts = [fact for fact in facts.values() if fact.is_text or is_identifier(fact)]
+        if self.group:
+            texts = [facts[self.group]]
 
         def suitability(fact: Fact) -> tuple[bool, bool, int]:
             n_matches = sum(bool(clues.patient_in(text, pattern)) for text in fact.levels)
@@ -211,6 +221,13 @@ class CohortSource(Source):
     def _without_controls(self, dataset: Dataset) -> Dataset:
         """Ask about a class that may be no patients, and leave it out till then."""
         doubts = ask_about_controls(dataset.X, dataset.y, dataset.classes, self.keep)
+        answers = set(map(level_key, self.keep))
+        confirmed = [
+            Note("flagged", f'class "{name}"', "you said that it is a class to predict")
+            for name in dataset.classes
+            if level_key(name) in answers
+        ]
+        dataset = replace(dataset, notes=dataset.notes + confirmed)
         if not doubts:
             return dataset
         reason = "it may be quality-control samples"

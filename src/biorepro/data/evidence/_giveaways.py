@@ -22,6 +22,9 @@ FEW_ROWS = 5
 NARROW = 300  # columns; among more, some count will be 9 or 99 by chance
 GAP_CODES = (9, 77, 88, 99, 99.9, 777, 888, 999, 999.9, 7777, 8888, 9999, 99999, 999999)
 NEGATIVE_CODES = (-1, -7, -8, -9, -77, -88, -99, -777, -888, -999, -9999)
+SHORT_CODE, LONG_CODE = 9, 999  # the shorter a code is, the likelier it was measured
+REPEATED = 3  # cells
+CENTRAL = 0.2  # how far from the middle rank a pooled sample may lie
 TIGHT = 0.5  # a pooled sample's spread, as a share of the tightest other class's
 _CONTROL_NAME = re.compile(r"\b(?:[a-z]?qcs?|quality controls?|pool(?:ed)?|blanks?)\b")
 
@@ -216,16 +219,17 @@ def _codes_among(values: np.ndarray, counts: np.ndarray, *, is_narrow: bool) -> 
     if len(others) < 2:
         return []
     low, high = others[[0, -1]]
+    is_measurement, usual_count = len(others) >= MANY, np.median(counts)
     codes = []
     for value, count in zip(values.tolist(), counts, strict=True):
         is_far = not low - (high - low) <= value <= high + (high - low)
-        is_spike = count >= 3 and count > 2 * np.quantile(counts, 0.9) and len(others) >= MANY
-        if value > high and value >= 999:
-            is_code = is_spike or (is_far and is_narrow)
-        elif value < 0 < low and len(others) >= MANY:
-            is_code = count > 1 and is_narrow
+        is_repeated = count >= REPEATED * usual_count if is_measurement else count >= REPEATED
+        if value > high and value >= LONG_CODE:  # a skewed marker may come close to it
+            is_code = is_repeated or (is_far and is_narrow)
+        elif value < 0 <= low and is_measurement:  # nothing else is negative
+            is_code = count > 1 and is_narrow and (low > 0 or value < -1)
         else:
-            is_code = is_far and count >= 3 and abs(value) >= (9 if is_narrow else 77)
+            is_code = is_far and count >= REPEATED and (is_narrow or abs(value) > SHORT_CODE)
         if is_code:
             codes.append(value)
     return codes
@@ -283,5 +287,5 @@ def _find_pooled(X: np.ndarray, y: np.ndarray, n_classes: int) -> int | None:
         return None
     spreads = sorted((np.median(ranks[y == label].std(axis=0)), label) for label in labels)
     (tightest, label), (next_tightest, _) = spreads[:2]
-    is_central = np.median(np.abs(ranks[y == label].mean(axis=0) - 0.5)) < 0.2
+    is_central = np.median(np.abs(ranks[y == label].mean(axis=0) - 0.5)) < CENTRAL
     return label if tightest < TIGHT * next_tightest and is_central else None

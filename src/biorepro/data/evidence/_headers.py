@@ -19,7 +19,7 @@ def _naming(things: str, also: str) -> re.Pattern[str]:
 _PATIENT = _naming(
     "patient(?:e|en|in)?|pa[cz]iente|pt|pat|subject|subj|sujet|sujeto|participant|person"
     "|individual|donor|proband|volunteer|animal|mouse|rat|case|dossier",
-    f"(?:record|chart) ?{_TAG}|u?subjid|pid|mrn|medical record(?: {_TAG})?",
+    f"(?:record|chart) ?{_TAG}|u?subjid|pid|eid|seqn|mrn|nhc|ipp|medical record(?: {_TAG})?",
 )
 _BATCH = _naming(
     "site|cent(?:er|re|ro)|zentrum|cohorte?|batch|plate|hospital|hopital|clinic|klinik(?:um)?"
@@ -48,7 +48,7 @@ def is_patient_name(name: str) -> bool:
 
 def has_other_meanings(name: str) -> bool:
     """Tell whether a patient's header may as well name a kind of case, a disease or a test."""
-    return words(name) in ("case", "donor", "pid", "rat", "pt", "pat", "animal")
+    return words(name) in ("case", "donor", "pid", "rat", "pt", "pat", "ipp", "animal")
 
 
 def is_batch_name(name: str) -> bool:

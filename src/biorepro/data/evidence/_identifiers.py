@@ -55,6 +55,8 @@ def is_identifier(fact: Fact) -> bool:
     """Tell whether a header proposes an identifier, and the cells bear that out."""
     if headers.is_patient_name(fact.name):
         return names_patients(fact)
+    if headers.is_batch_name(fact.name) and headers.is_numbering_name(fact.name):
+        return fact.n_levels >= MANY  # a "Hospital no" may number hospitals, or their patients
     if not headers.is_identifier_name(fact.name):
         return headers.is_numbering_name(fact.name) and _has_one_length(fact) and _is_unique(fact)
     if fact.is_text:

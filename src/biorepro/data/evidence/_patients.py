@@ -10,7 +10,7 @@ from biorepro.data._dataset import UNLABELED
 from biorepro.data.evidence import _clues as clues
 from biorepro.data.evidence._clues import Clue
 from biorepro.data.evidence._facts import GAP, MANY, SMALL_SET, Fact, join, option
-from biorepro.data.evidence._headers import is_batch_name, is_patient_name, is_tagged
+from biorepro.data.evidence._headers import is_patient_name
 from biorepro.data.evidence._identifiers import holds_dates, is_identifier, names_patients
 from biorepro.data.evidence._likeness import Fit, Likeness, chance_spread
 from biorepro.data.evidence._verdicts import (
@@ -99,8 +99,9 @@ def find_patients(
     facts: Sequence[Fact],
     likeness: Likeness,
     *,
-    given: Sequence[Fact] = (),
-    batches: Mapping[str, np.ndarray] = {},
+    given: Sequence[Fact],
+    batches: Mapping[str, np.ndarray],
+    order_tells: bool,
 ) -> Patients:
     """Take what plainly names patients, then what the values bear out, then what is customary.
 
@@ -112,6 +113,8 @@ def find_patients(
         What is known to name patients, such as a level of folders.
     batches : dict
         The codes of each known batch. A batch is no patient, but may number its patients anew.
+    order_tells : bool
+        Whether the order of the samples may show replicates by itself.
     """
     patients = Patients(likeness, np.arange(len(likeness.y)))
     plain = [*given, *(fact for fact in facts if names_patients(fact))]
@@ -122,9 +125,9 @@ def find_patients(
             patients.settle_conflict(clue)
     is_named = bool(patients.taken)
 
-    proposed = _propose([fact for fact in facts if fact not in plain or fact.n_levels >= MANY])
+    proposed = _propose(facts)
     proposed += [clue for fact in (plain if is_named else facts) for clue in clues.runs(fact)]
-    if not is_named:
+    if order_tells and not is_named:
         proposed += clues.blocks(likeness.y)
     fits = {clue: patients.fit(clue) for clue in _distinct(proposed, batches.values())}
     if not is_named:
@@ -137,12 +140,17 @@ def find_patients(
         for clue in _customary(facts, likeness):
             if patients.agrees_with(clue):
                 patients.take(clue)
-    if not patients.taken:
+    if order_tells and not patients.taken:
         _follow_neighbours(patients)
-    elif plain and not is_named and patients.taken[0].by_order and not patients.questions:
-        sharing = patients.taken[0].sharing
-        evidence = f'"{plain[0].name}" never repeats, yet samples that {sharing} are very alike.'
-        patients.ask(evidence, _answers(patients.taken[0]))
+
+    unnamed = [clue for clue in patients.taken if clue.by_order]
+    columns = [fact for fact in plain if fact.origin == "column"]
+    if columns and unnamed and not patients.questions:
+        evidence = (
+            f'"{columns[0].name}" names different patients, yet samples that '
+            f"{unnamed[0].sharing} are very alike. Are they repeats?"
+        )
+        patients.ask(evidence, _answers(unnamed[0]))
     return patients
 
 
@@ -187,13 +195,16 @@ def _is_whole_and_distinct(fact: Fact) -> bool:
 
 def _propose(facts: Sequence[Fact]) -> list[Clue]:
     """List the clues that columns and names give. Of two equal ones, the first will be quoted."""
-    named = sorted((f for f in facts if f.is_text or is_identifier(f)), key=is_identifier)[::-1]
+    named = [fact for fact in facts if fact.is_text or is_identifier(fact)]
+    named.sort(key=is_identifier, reverse=True)
     numbers = sorted((f for f in facts if f not in named), key=lambda fact: fact.has_decimals)
     parts = [clue for fact in _names(facts) for clue in clues.parts(fact)]
     return [*map(clues.whole, named), *parts, *map(clues.whole, numbers)]
 
 
 def _distinct(proposed: Iterable[Clue], known: Iterable[np.ndarray]) -> Iterator[Clue]:
+    """Skip each clue that makes the same sets as an earlier one, or as some known keys."""
+
     def signature(keys: np.ndarray) -> bytes:
         _, firsts, inverse = np.unique(keys, return_index=True, return_inverse=True)
         return np.where(keys == GAP, np.arange(len(keys)), firsts[inverse]).tobytes()
@@ -206,13 +217,12 @@ def _distinct(proposed: Iterable[Clue], known: Iterable[np.ndarray]) -> Iterator
 
 
 def _numbered_anew(fits: Mapping[Clue, Fit], strata: Mapping[str, np.ndarray]) -> Iterator[Clue]:
+    """Propose that a numbering starts again in each class, or in each batch."""
     for clue, fit in fits.items():
         if not clue.fact or clue.by_order or fit.z < HINT:
             continue
-        if (
-            not clue.is_bare_number
-            or np.isin(clue.fact.numbers, range(clue.fact.n_levels + 1)).all()
-        ):
+        counts_from_one = np.isin(clue.fact.numbers, range(clue.fact.n_levels + 1)).all()
+        if counts_from_one or not clue.is_bare_number:
             yield from (clue.within(codes, name) for name, codes in strata.items())
 
 
@@ -252,14 +262,14 @@ def _customary(facts: Sequence[Fact], likeness: Likeness) -> Iterator[Clue]:
     """
     n_classes = len(set(likeness.y) - {UNLABELED})
     for fact in facts:
-        is_numbered = is_identifier(fact) or (is_batch_name(fact.name) and is_tagged(fact.name))
-        if fact.origin == "folder" or (fact.origin == "column" and is_numbered):
+        if fact.origin == "folder" or (fact.origin == "column" and is_identifier(fact)):
             clue = clues.whole(fact)
             fit = likeness.fit(clue.keys)
-            is_patient = fit.purity >= PURE and fit.is_fine
-            if fit.n_sets > n_classes and (
-                not fit.is_coarse if fact.origin == "folder" else is_patient
-            ):
+            if fact.origin == "folder":
+                is_plausible = not fit.is_coarse
+            else:
+                is_plausible = fit.purity >= PURE and fit.is_fine
+            if is_plausible and fit.n_sets > n_classes:
                 yield clue
     for fact in _names(facts):
         for pattern, is_spelled_out in clues.USUAL_NAMES.items() if fact.is_text else ():
@@ -287,7 +297,7 @@ def _follow_neighbours(patients: Patients) -> None:
     needed = max(STRIKING, FIRM_PROOF * spread / np.sqrt(same_class.sum()), 2 * far.mean())
     if near[same_class].mean() < needed:
         return
-    cut = np.quantile(near, 0.75) / 2
+    cut = np.quantile(near, 0.75) / 2  # half way between strangers and typical replicates
     keys = np.cumsum(np.append(False, ~same_class | (near < cut)))
     clue = Clue(keys, "lie in one run of similar rows", by_order=True)
     patients.take(clue)

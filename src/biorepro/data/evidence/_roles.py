@@ -101,7 +101,7 @@ def _has_one_class(y: np.ndarray) -> bool:
 
 
 def _has_sentences(fact: Fact) -> bool:
-    return 2 * sum(text.count(" ") > 1 for text in fact.texts) > np.sum(fact.codes != GAP)
+    return 2 * sum(text.count(" ") > 1 for text in fact.texts) > sum(map(bool, fact.texts))
 
 
 def _labeled(fact: Fact, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -81,12 +81,11 @@ def _doubt_if_striking(clue: Clue, fit: Fit) -> Verdict:
 def _judge_mixed(clue: Clue, fit: Fit) -> Verdict:
     """Judge sets that mix classes: a patient's visits, or else the samples of one plate."""
     needed = STRONG if clue.is_ordered else CLEAR
-    if (
-        fit.is_coarse
-        or clue.says_batch
-        or not fit.beats(needed, FIRM_PROOF, ordered=clue.is_ordered)
-    ):
+    if clue.says_batch or not fit.beats(needed, FIRM_PROOF, ordered=clue.is_ordered):
         return Verdict.NONE
+    if fit.is_coarse:
+        may_leak = fit.n_sets >= MANY and fit.purity > MIXED
+        return _doubt_if_striking(clue, fit) if may_leak else Verdict.NONE
     if fit.purity > MIXED or fit.size <= SMALL_SET:
         return Verdict.PATIENTS
     return Verdict.DOUBT if clue.fact else Verdict.NONE

@@ -49,7 +49,7 @@ def _named_role(folders: Collection[str]) -> str:
     """Recognise folders named like "patient_07" or "Batch 2"."""
     split = [words(name).split() for name in folders if name and not is_unlabeled(name)]
     if split and all(len(parts) > 1 for parts in split):
-        if all(is_patient_name(parts[0]) for parts in split):
+        if all(is_patient_name(parts[0]) or parts[0] == "p" for parts in split):
             return "patient"
         if all(is_batch_name(parts[0]) for parts in split):
             return "batch"

@@ -35,6 +35,7 @@ class ImageSource(FolderSource):
     """Photographs of stained blood smears, each showing one white cell."""
 
     kind: ClassVar[str] = "images"
+    order_tells: ClassVar[bool] = False  # cells photographed in a row share their light and stain
     suffixes: ClassVar[tuple[str, ...]] = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff")
 
     keep_empty: bool = field(

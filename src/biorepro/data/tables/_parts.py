@@ -51,7 +51,7 @@ class Sorting:
         is_text = fact is not None and fact.is_text
         return is_text and roles.holds_categories(self.own[name], self.tables[0][name].values)
 
-    def drop_unsafe(self, spared: Collection[str]) -> None:
+    def drop_unsafe(self, spared: Collection[str | None]) -> None:
         """Leave out what is plainly no measurement."""
         columns = self.tables[0]
         for name, n_levels in zip(columns.names, columns.n_levels.tolist(), strict=True):

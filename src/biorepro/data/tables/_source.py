@@ -143,6 +143,11 @@ class TableSource(CohortSource, TableFile):
             description=new._describe(sorting, found),
         )
         dataset = select(new._complete(dataset, sorting.facts, found), is_measured)
+        if lost := [name for name, n in dataset.class_counts.items() if not n]:
+            raise InputError(
+                f'{grid.where}: no row of class "{lost[0]}" has a measurement. Add features, or '
+                "leave the class out with --exclude."
+            )
         return new._recording(sorting, found), new._without_controls(dataset)
 
     def _spell_as(self, grid: Grid, classes: Collection[str]) -> Self:

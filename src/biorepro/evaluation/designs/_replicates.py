@@ -10,7 +10,8 @@ MIN_NEIGHBOURS, MAX_NEIGHBOURS = 4, 10
 MAX_RATIO = 0.4
 # That an unrelated neighbour passes: when asking if there are replicates, and when listing them.
 CHANCES = (0.002, 0.02)
-MIN_SHARE = 0.1
+MIN_SHARE, MIN_ROWS = 0.1, 6  # that must be in a pair, before any pair counts
+MIN_KNOWN, FINE_LEVELS = 0.9, 20  # what a column needs to tell rows apart
 BLOCK_ROWS = 500
 
 
@@ -44,7 +45,7 @@ def find_replicates(dataset: Dataset) -> np.ndarray:
         (gap > 0) & (gap < scale * min(MAX_RATIO, chance ** (growth / np.log(2))))
         for chance in CHANCES
     )
-    if sure.any(axis=1).sum() < max(MIN_SHARE * n, 6):
+    if sure.any(axis=1).sum() < max(MIN_SHARE * n, MIN_ROWS):
         return none
     return np.column_stack([np.nonzero(close)[0], neighbour[close]])
 
@@ -57,7 +58,8 @@ def _rank_measurements(X: np.ndarray) -> np.ndarray:
     ranks = []
     for column in X.T:
         known = np.sort(column[~np.isnan(column)])
-        if len(known) > 0.9 * len(X) and np.count_nonzero(np.diff(known)) >= min(len(X) / 4, 20):
+        is_fine = np.count_nonzero(np.diff(known)) >= min(len(X) / 4, FINE_LEVELS)
+        if is_fine and len(known) > MIN_KNOWN * len(X):
             rank = np.searchsorted(known, column) + np.searchsorted(known, column, side="right")
             ranks.append(np.where(np.isnan(column), len(known), rank))
     return np.array(ranks, dtype=float).reshape(len(ranks), len(X)).T
