@@ -97,7 +97,7 @@ def holds_categories(fact: Fact, values: np.ndarray) -> bool:
 
 
 def _has_one_class(y: np.ndarray) -> bool:
-    return np.count_nonzero(np.bincount(y[y != UNLABELED])) < 2
+    return len(np.unique(y[y != UNLABELED])) < 2
 
 
 def _has_sentences(fact: Fact) -> bool:
