@@ -20,7 +20,7 @@ MAX_HELD_OUT = 5000
 MIN_EXCESS = 0.5  # of a feature's training range
 MIN_SHARE = 0.1
 MAX_GAPS = 0.5
-FALSE_UNKNOWNS = 0.025  # the share of held-out ordinary cells that is called unknown
+FALSE_UNKNOWNS = 0.02  # the share of held-out ordinary cells that is called unknown
 
 # A whole batch is judged by how many of its rows do what an ordinary row does by chance.
 NEARLY_ALL = 0.75
