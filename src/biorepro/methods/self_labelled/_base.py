@@ -185,9 +185,11 @@ class SelfLabelledClassifier(PartlyLabeledClassifier):
         if isinstance(self.random_state, Integral):
             settings = clone(self).set_params(**dict.fromkeys(self._unused_in_learning))
             key = settings, X, y, vars(self.columns_), self.n_classes_
-            self.__dict__.update(shared(key, lambda: self._learn(task)))
+            fitted = shared(key, lambda: self._learn(task))
         else:
-            self.__dict__.update(self._learn(task))
+            fitted = self._learn(task)
+        for name, value in fitted.items():
+            setattr(self, name, value)
         return self
 
     def _proba(self, X: np.ndarray) -> np.ndarray:

@@ -33,10 +33,12 @@ def prune(tree: Tree, table: SortedTable, confidence: float, raising: bool) -> N
             # Count again, because raising gives a subtree rows that it was not grown on.
             tree.counts[node] = np.bincount(y[rows], weights, len(totals))
             errors[node] = leaf_errors(tree.counts[node], *limit)
-            stack += [(node, rows, weights, True)] * bool(children)
+            if children:
+                stack.append((node, rows, weights, True))
             test = values[tree.feature[node]], tree.threshold[node]
             for branch, child in enumerate(children):
-                stack.append((child, *send_down(*test, branch, rows, weights), False))
+                child_rows, child_weights = send_down(*test, branch, rows, weights)
+                stack.append((child, child_rows, child_weights, False))
             continue
         sizes = tree.counts[children].sum(axis=1)
         heaviest = children[np.flatnonzero(sizes > sizes.max() - SLACK)[-1]]
