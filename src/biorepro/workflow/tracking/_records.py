@@ -76,7 +76,8 @@ class Delivery:
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:
         """Rebuild one from `dataclasses.asdict`."""
-        return cls(**values | {"records": [Record(**record) for record in values["records"]]})
+        values = dict(values, records=[Record(**record) for record in values["records"]])
+        return cls(**values)
 
     @property
     def marks(self) -> dict[str, str]:
