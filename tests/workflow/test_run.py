@@ -1,12 +1,12 @@
 import json
 
 import pytest
-from biorepro.workflow.config._schema import Choice
 
+from biorepro.study import Choice, Job, expand
 from biorepro.workflow._workspace import Workspace
 from biorepro.workflow.cache._trials import instantiate_estimator
-from biorepro.workflow.config._compose import Job, compose_study
-from biorepro.workflow.config._table import Catalogue, expand
+from biorepro.workflow.config._compose import compose_study
+from biorepro.workflow.config._table import Catalogue
 
 SWEEP = ["study=mine", "method=enssl", "labeled_ratio=0.1,0.2,0.3,0.4", "threshold=0.5,0.7,0.95"]
 
