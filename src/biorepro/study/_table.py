@@ -108,7 +108,9 @@ def _order(
         oversample_first=flawed,
         labeled_ratio=ratio,
         normal=study.normal,
-        positive=study.positive if study.specificity or study.sensitivity else None,
+        positive=study.positive
+        if study.specificity or study.sensitivity or method == "panel"
+        else None,
         specificity=study.specificity,
         sensitivity=study.sensitivity,
     )

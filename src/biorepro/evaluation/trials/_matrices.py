@@ -20,7 +20,7 @@ class Matrices:
     def __init__(self, X: np.ndarray, layout: Layout) -> None:
         self.X, self.layout = X, layout
         self.columns = Columns.from_names(layout.features, layout.levels)
-        self._after_step: dict[bytes, Matrices] = {}
+        self._after_step: dict[bytes, tuple[np.ndarray, Layout]] = {}
 
     def after_step(self, train: np.ndarray) -> "Matrices":
         """Give all rows after the layout's step, if it has one, fitted to the `train` rows.
@@ -30,14 +30,13 @@ class Matrices:
         if not has_peaks(self.layout):
             return self
         if known := self._after_step.get(train.tobytes()):
-            return known
+            return Matrices(*known)
         step = fit_step(self.layout, self.X[train])
         assert step is not None
-        made = Matrices(step.transform(self.X), step.layout)
-        n, n_columns = made.X.shape
-        if len(self._after_step) * n * (n_columns + n) < MAX_KEPT_CELLS:  # with its dot products
-            self._after_step[train.tobytes()] = made
-        return made
+        X = step.transform(self.X)
+        if len(self._after_step) * X.size < MAX_KEPT_CELLS:
+            self._after_step[train.tobytes()] = X, step.layout
+        return Matrices(X, step.layout)
 
     def take(self, rows: np.ndarray) -> Encoded:
         """Give some of the rows."""

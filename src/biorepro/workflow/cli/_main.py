@@ -36,7 +36,7 @@ def _stoppable() -> Iterator[None]:
     def ask_again(lost: "sys.UnraisableHookArgs") -> None:
         """An exception cannot leave a finaliser, so stop once that has ended."""
         if asked and lost.exc_type is KeyboardInterrupt:
-            threading.Timer(0.01, os.kill, (os.getpid(), asked[-1])).start()
+            threading.Timer(0.01, signal.raise_signal, (asked[-1],)).start()
         else:
             hook(lost)
 

@@ -83,7 +83,7 @@ def _add_options(command: argparse.ArgumentParser, only: tuple[str, ...] = ()) -
 
 def _study_commands(commands: _Commands) -> None:
     analyse = commands.add(
-        "analyse", "cli._analyse.analyse", "go from your data to a report and a model"
+        "analyse", "cli.studies._analyse.analyse", "go from your data to a report and a model"
     )
     analyse.add_argument("path", type=Path, help=DATA)
     analyse.add_argument(
@@ -91,29 +91,35 @@ def _study_commands(commands: _Commands) -> None:
     )
     _add_options(analyse)
 
-    init = commands.add("init", "cli._init.init", "make a workspace, or bring one up to date")
+    init = commands.add(
+        "init", "cli.workspace._init.init", "make a workspace, or bring one up to date"
+    )
     init.add_argument("folder", type=Path, nargs="?", default=Path(), help="by default, this one")
 
-    add = commands.add("add", "cli._add.add", "add your data to the workspace as a study")
+    add = commands.add("add", "cli.studies._add.add", "add your data to the workspace as a study")
     add.add_argument("name", help="the new study's name")
     add.add_argument("path", type=Path, help=DATA)
     _add_options(add)
 
-    commands.add("list", "cli._list.list_studies", "list the studies, with their headlines")
+    commands.add(
+        "list", "cli.workspace._list.list_studies", "list the studies, with their headlines"
+    )
     remove = commands.add(
-        "remove", "cli._remove.remove", "remove a study and its results, but never its raw data"
+        "remove",
+        "cli.workspace._remove.remove",
+        "remove a study and its results, but never its raw data",
     )
     remove.add_argument("name", help="the study")
 
     suggest = commands.add(
-        "suggest", "cli._suggest.suggest", "choose which unlabeled samples to label next"
+        "suggest", "cli.studies._suggest.suggest", "choose which unlabeled samples to label next"
     )
     suggest.add_argument("name", help="the study")
     suggest.add_argument("-n", type=int, default=20, help="how many (default: %(default)s)")
     suggest.add_argument("--out", type=Path, metavar="DIR", required=True, help="a new folder")
 
     manuscript = commands.add(
-        "manuscript", "cli._manuscript.manuscript", "write a study's results as a Word file"
+        "manuscript", "cli.studies._manuscript.manuscript", "write a study's results as a Word file"
     )
     manuscript.add_argument("name", help="a study, or a folder of results")
     manuscript.add_argument("--out", type=Path, metavar="FILE.docx", required=True)
@@ -121,12 +127,16 @@ def _study_commands(commands: _Commands) -> None:
 
 def _model_commands(commands: _Commands) -> None:
     method = "fit this method of conf/method, in place of the saved auto"
-    export = commands.add("export", "cli._predict.export", "save a study's model as one file")
+    export = commands.add(
+        "export", "cli.studies._predict.export", "save a study's model as one file"
+    )
     export.add_argument("name", help="the study")
     export.add_argument("--out", type=Path, metavar="FILE", required=True, help="a new file")
     export.add_argument("--method", help=method)
 
-    predict = commands.add("predict", "cli._predict.predict", "apply a model to new samples")
+    predict = commands.add(
+        "predict", "cli.studies._predict.predict", "apply a model to new samples"
+    )
     predict.add_argument("name", metavar="NAME|FILE", help=MODEL)
     predict.add_argument("path", type=Path, help="a table, a spectrum or image, or a folder")
     predict.add_argument(
@@ -145,7 +155,7 @@ def _model_commands(commands: _Commands) -> None:
     )
 
     validate = commands.add(
-        "validate", "cli._analyse.validate", "score a model on another labeled cohort"
+        "validate", "cli.studies._analyse.validate", "score a model on another labeled cohort"
     )
     validate.add_argument("name", metavar="NAME|FILE", help=MODEL)
     validate.add_argument("path", type=Path, help=DATA)
@@ -156,17 +166,21 @@ def _model_commands(commands: _Commands) -> None:
 
 
 def _pipeline_commands(commands: _Commands) -> None:
-    run = commands.add("run", "cli._run.run", "run one setting, a table or a sweep", RUN_KEYS)
+    run = commands.add(
+        "run", "cli.workspace._run.run", "run one setting, a table or a sweep", RUN_KEYS
+    )
     run.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="Hydra overrides")
     run.add_argument("-m", "--multirun", action="store_true", help="sweep over lists of values")
 
-    ui = commands.add("ui", "cli._ui.ui", "browse and compare runs in MLflow")
+    ui = commands.add("ui", "cli.workspace._ui.ui", "browse and compare runs in MLflow")
     ui.add_argument("study", nargs="?", help="by default, the study of the latest run")
     ui.add_argument("--port", type=int, default=5050, help="default: %(default)s")
     ui.add_argument("--no-browser", action="store_true", help="only print the address")
 
     verify = commands.add(
-        "verify", "cli._verify.verify", "rerun the paper studies and compare with their reports"
+        "verify",
+        "cli.workspace._verify.verify",
+        "rerun the paper studies and compare with their reports",
     )
     verify.add_argument("studies", nargs="*", metavar="STUDY", help="by default, all of them")
     verify.add_argument(

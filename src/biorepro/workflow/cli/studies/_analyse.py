@@ -8,8 +8,8 @@ from typing import Any
 from biorepro import study
 from biorepro._errors import InputError
 from biorepro._files import check_folder, shown
-from biorepro.workflow.cli._describe import print_reading
-from biorepro.workflow.cli._predict import open_model
+from biorepro.workflow.cli.studies._describe import print_reading
+from biorepro.workflow.cli.studies._predict import open_model
 
 
 def analyse(path: Path, out: Path | None, **options: Any) -> None:

@@ -12,7 +12,7 @@ from biorepro.data import source_class
 from biorepro.evaluation import audit_data
 from biorepro.study import Options, StudyConfig, new_study
 from biorepro.workflow._workspace import Workspace
-from biorepro.workflow.cli._describe import print_reading
+from biorepro.workflow.cli.studies._describe import print_reading
 from biorepro.workflow.config._compose import literal, read_params
 from biorepro.workflow.upkeep._studies import check_new_study, register_study
 

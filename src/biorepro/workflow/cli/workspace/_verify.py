@@ -10,7 +10,7 @@ from biorepro._files import shown
 from biorepro.evaluation import Setting
 from biorepro.study import Choice, Job
 from biorepro.workflow._workspace import Workspace
-from biorepro.workflow.cli._run import run_jobs
+from biorepro.workflow.cli.workspace._run import run_jobs
 from biorepro.workflow.config._compose import checked, compose_study, read_yaml
 
 KEY = (*Setting.KEY[:-1], "task")  # whatever the seed

@@ -47,7 +47,7 @@ def print_reading(study: StudyConfig, dataset: Dataset) -> None:
 def _features(dataset: Dataset) -> str:
     features, axis = dataset.layout.features, dataset.layout.axis
     if axis and has_peaks(dataset.layout):
-        return f"the peaks from m/z {axis[0]:,.0f} to {axis[-1]:,.0f}, found in each training fold"
+        return f"the peaks from m/z {axis[0]:z,.0f} to {axis[-1]:,.0f}, found in each training fold"
     listable = dataset.kind == "table" and len(features) <= MAX_LISTED
     return f"{len(features):,}: {', '.join(features) if listable else some(features)}"
 

@@ -1,0 +1,1 @@
+"""The commands that take a user's data, or give its results."""

@@ -1,0 +1,1 @@
+"""The commands that keep up a workspace, and run what is in it."""
