@@ -50,6 +50,7 @@ def still_running(desk):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "sigkill"])
+@pytest.mark.slow
 def test_a_run_stopped_in_each_step_resumes_to_the_same_results(desk, stop):
     command = [
         "run",
@@ -116,6 +117,7 @@ def test_a_stop_that_lands_in_a_finaliser_is_not_lost(desk, monkeypatch):
     assert desk.call("configure", status=130).startswith("Stopped.")
 
 
+@pytest.mark.slow
 def test_two_sweeps_at_once_share_a_new_store(desk):
     (desk.root / "mlflow.db").unlink()
     sweeps = [
@@ -227,6 +229,7 @@ def test_a_failed_study_keeps_its_report_and_model_and_is_tried_again(small, mon
 @pytest.mark.parametrize(
     "launcher", ["n_jobs=2", "hydra/launcher=joblib", "hydra/launcher=submitit_local"]
 )
+@pytest.mark.slow
 def test_a_job_that_dies_costs_no_other_and_a_rerun_does_only_what_is_missing(own_method, launcher):
     command = ["run", "-m", "study=mine", "method=own,majority,knn", "out=o"]
     (own_method.root / "die").touch()

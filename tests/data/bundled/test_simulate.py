@@ -15,7 +15,7 @@ def test_simulated_spectra_are_ragged_and_follow_their_seed(tmp_path):
     first = content(folder)
     assert len({text.count(b"\n") for text in first.values()}) > 5
     source = SpectraSource.infer(folder, Hints(), tmp_path)
-    assert source == SpectraSource(path="demo")
+    assert source == SpectraSource(path="demo", folders=["class"], align="peaks")
     assert source.read(tmp_path).class_counts == {"cancer": 56, "normal": 44}
     simulate("spectra", folder, 1)
     assert content(folder) != first

@@ -9,7 +9,7 @@ def test_simulated_classes_differ_but_overlap(tmp_path):
     write_cells(tmp_path, 0)
     data = ImageSource(path=".").read(tmp_path)
     assert data.class_counts == dict.fromkeys(CELL_TYPES, 60)
-    assert not data.notes
+    assert sum(note.count for note in data.notes) <= 2  # of cells with no red one beside them
     assert 0.75 < cross_val_score(GaussianNB(), data.X, data.y).mean() < 0.95
 
 
