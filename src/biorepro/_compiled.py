@@ -8,6 +8,8 @@ import numba
 
 from biorepro._digests import PACKAGE, code_digest
 
+CONFIG: Any = numba.config  # its settings are made when it is imported
+
 
 def compiled(**options: Any) -> Callable[[Any], Any]:
     """Decorate as ``numba.njit`` does, with a cache that follows the function's subpackage.
@@ -20,12 +22,12 @@ def compiled(**options: Any) -> Callable[[Any], Any]:
         if kernel is function:  # NUMBA_DISABLE_JIT is set
             return kernel
         subpackage = "/".join(function.__module__.split(".")[1:3])
-        usual = numba.config.CACHE_DIR
+        usual = CONFIG.CACHE_DIR
         top = usual or PACKAGE / "__pycache__"
-        numba.config.CACHE_DIR = f"{top}/numba-{code_digest(subpackage)}"
+        CONFIG.CACHE_DIR = f"{top}/numba-{code_digest(subpackage)}"
         with suppress(RuntimeError):  # no folder can be written, so each process compiles
             kernel.enable_caching()
-        numba.config.CACHE_DIR = usual
+        CONFIG.CACHE_DIR = usual
         return kernel
 
     return decorate

@@ -112,6 +112,13 @@ def test_a_second_cell_is_a_warning(study, fields):
     assert "more than one white cell" in source.read_new(fields, data.layout).doubts[0]
 
 
+def test_each_cell_of_a_field_belongs_to_the_patient_in_the_sheet(study, fields, tmp_path):
+    source, data = study
+    (tmp_path / "s.csv").write_text("file,patient\nboth.png,X\nnone.png,Y\n")
+    new = source.read_new(fields, data.layout, sheet=str(tmp_path / "s.csv"), all_cells=True)
+    assert source.patients_of(new) == ["X", "X", "Y"]
+
+
 def test_every_cell_can_have_a_row_and_a_box(study, fields):
     source, data = study
     new = source.read_new(fields, data.layout, all_cells=True)

@@ -80,7 +80,12 @@ class ImageSource(FolderSource):
                     doubts[len(names)] = doubt
                 names.append(f"{file}#{i + 1}")
                 places.append((file, *map(str, result.cells[i].box)))
-        metadata = {key: [place[i] for place in places] for i, key in enumerate(("file", *BOX))}
+        position = {file: i for i, file in enumerate(files)}
+        metadata = {
+            key: [cells[position[place[0]]] for place in places]
+            for key, cells in self._new_metadata(path, files, sheet).items()
+        }
+        metadata |= {key: [place[i] for place in places] for i, key in enumerate(("file", *BOX))}
         return Samples(
             X=np.array(rows),
             names=names,

@@ -38,7 +38,7 @@ def compute(
     for name, trials in studies:  # now, so that no other command tidies them away meanwhile
         note_use(workspace, name, _cache_entries(trials))
     batches = [batch for _, trials in studies for batch in trials.missing()]
-    work = [*(partial(_run_timed, batch) for batch in batches), *also]
+    work: list[Work] = [*(partial(_run_timed, batch) for batch in batches), *also]
     if launcher:
         _run_launcher(workspace, work, launcher)
     else:

@@ -96,7 +96,8 @@ class C45Classifier(RuleClassifier):
                     self._each_level(j) if np.isnan(threshold) else self._two_sides(j, threshold)
                 )
                 conditions.update(zip(children, tests, strict=True))
-                lines += [line] * (depth > 0)
+                if depth > 0:
+                    lines.append(line)
             else:
                 lines.append(f"{line}: {self._outcome(frequencies[node], tree.counts[node])}")
         return lines
