@@ -11,7 +11,7 @@ from biorepro.data._hints import Hints, single
 COHORT_OPTIONS = (
     *("label", "label_pattern", "class_names", "exclude", "group", "patient_pattern"),
     *("independent", "batch", "missing", "decimal", "sheet", "long", "compare", "subgroup"),
-    *("positive", "prevalence"),
+    *("keep", "positive", "prevalence"),
 )
 
 
