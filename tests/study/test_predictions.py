@@ -63,6 +63,15 @@ def test_a_patient_gets_the_mean_of_its_unmarked_samples(cohort):
     assert "1 of its samples are left out" in pooled["warning"][1]
 
 
+def test_by_patient_says_when_it_finds_no_patients_and_takes_no_explain(result):
+    notes = result.model.predict(new_rows(), by_patient=True).attrs["notes"]
+    assert "each counts as another" in notes[-1]
+    notes = result.model.predict(new_rows(patient="A"), by_patient=True).attrs["notes"]
+    assert notes[-1] == "Patients: 1 (A)."
+    with pytest.raises(InputError, match="single samples"):
+        result.model.predict(new_rows(), by_patient=True, explain=True)
+
+
 def test_options_for_images_are_refused_for_a_table(result):
     with pytest.raises(InputError, match="cell images"):
         result.model.predict(new_rows(), all_cells=True)

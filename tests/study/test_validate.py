@@ -32,10 +32,20 @@ def test_another_cohort_may_name_its_label_and_classes_otherwise(result, cohort)
 
 
 def test_the_training_data_and_a_shifted_cohort_are_called_out(result, cohort):
-    assert "very samples" in repr(biorepro.validate(result.model, cohort()))
+    same = repr(biorepro.validate(result.model, cohort()))
+    assert "very samples" in same
+    assert "no score that can be trusted" in same
+    assert "samples of another cohort" not in same
     shifted = cohort(seed=1).assign(urea=lambda table: 60 * table["urea"])
     audits = biorepro.validate(result.model, shifted).audits
     assert [audit.flagged for audit in audits if audit.check == "Shift"] == [True]
+
+
+def test_a_validation_takes_a_file_and_advises_no_option_that_it_lacks(result, cohort, tmp_path):
+    result.model.save(tmp_path / "file")
+    found = biorepro.validate(tmp_path / "file", cohort(seed=1, shift=6))
+    assert "can nearly be read off" in " ".join(repr(found).split())
+    assert "--drop" not in repr(found)
 
 
 @pytest.mark.parametrize(

@@ -220,7 +220,7 @@ def test_a_study_without_labels_learns_from_the_sheets_that_suggest_writes(desk)
         chosen += [row["sample"] for row in sheet]
     assert len(set(chosen)) == 25
     assert "holds other files" in desk.call("suggest", "pool", "--out", "one", status=1)
-    desk.call("run", "study=pool", "method=auto", "out=o")
+    assert "Chosen labels" in desk.call("run", "study=pool", "method=auto", "out=o")
     assert desk.rows("o/results.csv")[0]["n"] == "25"
     assert "no random sample" in (desk.root / "o/index.html").read_text(encoding="utf-8")
 

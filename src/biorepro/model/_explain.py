@@ -47,7 +47,8 @@ def reasons(classifier: "Classifier", sample: np.ndarray, label: int, name: str)
     for i in strongest[np.abs(effects[strongest]) >= MIN_EFFECT]:
         feature, value = layout.features[blocks[i][0]], sample[blocks[i][0]]
         shown = layout.levels[feature][int(value)] if feature in layout.levels else f"{value:.4g}"
-        found.append(f"{feature} = {shown} ({'for' if effects[i] > 0 else 'against'} {name})")
+        title = f"m/z {feature}" if layout.axis else feature
+        found.append(f"{title} = {shown} ({'for' if effects[i] > 0 else 'against'} {name})")
     return "; ".join(found) or "no single feature moved it"
 
 

@@ -167,6 +167,8 @@ def load_model(path: "str | PathLike[str]") -> Model:
         If the file is no model, is damaged or too large, or comes from a later release.
     """
     path = Path(path)
+    if inside := sorted(path.glob("*.model")):
+        raise InputError(f"{shown(path)} is a folder. Give its model, {shown(inside[0])}.")
     if not path.is_file():
         raise InputError(f"There is no model file {shown(path)}.")
     try:

@@ -26,6 +26,7 @@ class Predictions:
     rows: list[dict[str, Any]]
     notes: list[str]
     samples: list[dict[str, Any]]  # a row for each sample, also where `rows` has one a patient
+    unknown: set[int]  # the positions in `samples` of the cells that are unlike every class
 
 
 def predict(
@@ -40,7 +41,8 @@ def predict(
     n_jobs: int = 1,
 ) -> Predictions:
     """Classify the samples at a path, or in a DataFrame."""
-    _check_options(model, explain=explain, for_images=all_cells or adapt is not None)
+    for_images = all_cells or adapt is not None
+    _check_options(model, explain=explain, by_patient=by_patient, for_images=for_images)
     data = as_input(data)
     if not isinstance(data, Path) and model.data["kind"] != "table":
         raise InputError(f"This model reads {model.data['kind']}: give it a file or a folder.")
@@ -73,15 +75,33 @@ def predict(
             cell |= {key: int(text) if text else None for key, text in box.items()}
     notes += _summary(model, samples, answers)
     if shift := envelope.shift(X, model.classifier.layout):
-        notes.append(f"These samples differ from the training data as a whole: {shift}.")
+        notes.append(f"All are marked, because {shift}.")
+        if envelope.centres is not None and adapt is None:
+            notes.append("--adapt FOLDER fits the model to another laboratory's unlabeled cells.")
+    unknown = set(rows[answers.unknown].tolist())
     if not by_patient:
-        return Predictions(table, notes, table)
+        return Predictions(table, notes, table, unknown)
     patients = source.patients_of(samples)
     pool = count_cells if model.data["kind"] == "images" else pool_samples
-    return Predictions(pool(model, patients, answers), notes, table)
+    inputs = samples.metadata["file"] if all_cells else samples.names
+    notes.append(_patients_found(patients, len(set(inputs))))
+    return Predictions(pool(model, patients, answers), notes, table, unknown)
 
 
-def _check_options(model: Model, *, explain: bool, for_images: bool) -> None:
+def _patients_found(patients: list[str], n_inputs: int) -> str:
+    """Say who counts as one patient, and how to tell if nothing did."""
+    n_patients = len(set(patients))
+    if n_patients == n_inputs > 1:
+        return (
+            "Nothing shows two rows or files to be of one patient, so each counts as another. A "
+            'column "patient", in the table or in a --sheet, would join them.'
+        )
+    return f"Patients: {n_patients:,} ({some(dict.fromkeys(patients))})."
+
+
+def _check_options(model: Model, *, explain: bool, by_patient: bool, for_images: bool) -> None:
+    if explain and by_patient:
+        raise InputError("--explain is for single samples. Leave out either it or --by-patient.")
     if for_images and model.data["kind"] != "images":
         raise InputError("--all-cells and --adapt are for models of cell images. Leave them out.")
     if explain and model.values is None:

@@ -9,8 +9,8 @@ import numpy as np
 from biorepro._errors import InputError, OpenQuestionsError, some, suggest
 from biorepro.data import UNLABELED, Dataset, as_input
 from biorepro.data._labels import level_key
-from biorepro.evaluation import Finished, Outcome, Setting, audit_shift, evaluate
-from biorepro.model import Model
+from biorepro.evaluation import Audit, Finished, Outcome, Setting, audit_shift, evaluate
+from biorepro.model import Model, load_model
 from biorepro.study._config import StudyConfig
 from biorepro.study._new import positive_question, spelt_as
 from biorepro.study._options import COHORT_OPTIONS, Options
@@ -23,22 +23,29 @@ SAME_DATA = (
     "These are the very samples that the model was fitted on, so the scores are too high and "
     "validate nothing. Give another cohort."
 )
+NO_OTHER_COHORT = "It is the model's own training data."
 
 
 def validate(
-    model: Model, data: "str | PathLike[str] | pd.DataFrame", *, n_jobs: int = -1, **options: Any
+    model: Model | str | PathLike[str],
+    data: "str | PathLike[str] | pd.DataFrame",
+    *,
+    n_jobs: int = -1,
+    **options: Any,
 ) -> Result:
     """Score a model on labeled samples that it has never seen, with intervals and audits.
 
     Parameters
     ----------
-    model : Model
+    model : Model or path
     data : DataFrame or path
     **options
         Those of ``biorepro validate``, such as `label` where the column has another name now.
     """
     if foreign := sorted(set(options) - set(COHORT_OPTIONS)):
         raise InputError(f'validate takes no "{foreign[0]}". {suggest(foreign[0], COHORT_OPTIONS)}')
+    if not isinstance(model, Model):
+        model = load_model(model)
     found, asked, origin = as_input(data), Options.of(options), model.origin
     read = model.source.read_cohort(found, model.layout, asked, n_jobs=n_jobs)
     dataset = _in_terms_of(model, read)
@@ -53,7 +60,7 @@ def validate(
         caveats=["The model was fitted on simulated data."] if origin.simulated else [],
         data={"kind": model.data["kind"]},
     )
-    if read.values_digest() == origin.values_hash:
+    if is_training_data := read.values_digest() == origin.values_hash:
         study.caveats.append(SAME_DATA)
     if questions := dataset.questions + positive_question(study, dataset):
         raise OpenQuestionsError(questions)
@@ -70,9 +77,21 @@ def validate(
     outcome = Outcome.of_cohort(dataset.y, proba, labels)
     evaluation = evaluate(study.about, dataset, [Finished(setting, [outcome])])
     shift = audit_shift(model.envelope, dataset, np.array(dataset.test))
-    evaluation = replace(evaluation, audits=[*shift, *evaluation.audits])
+    evaluation = replace(evaluation, audits=[*shift, *map(_for_frozen_model, evaluation.audits)])
+    if is_training_data and evaluation.headline:
+        withheld = replace(
+            evaluation.headline, estimate=None, text="no score", qualification=NO_OTHER_COHORT
+        )
+        evaluation = replace(evaluation, headline=withheld)
     provenance = describe(study, dataset, seed=origin.seed)
     return Result(evaluation, replace(provenance, model=model.hash, developed=model.scores))
+
+
+def _for_frozen_model(audit: Audit) -> Audit:
+    """Take from an audit the advice to drop a column, which a frozen model cannot follow."""
+    if "--drop" not in audit.advice:
+        return audit
+    return replace(audit, text=audit.text.removesuffix(audit.advice).strip(), advice="")
 
 
 def _in_terms_of(model: Model, cohort: Dataset) -> Dataset:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from biorepro.data._label_sheets import CHOSEN
 from biorepro.evaluation import METRICS, ClassScore, Headline, Row
 from biorepro.report.tables._table import Cell
 from biorepro.report.text._overview import Overview
@@ -79,6 +80,8 @@ def cautions(view: Overview, failures: Mapping[str, str]) -> list[Caution]:
     if view.headline and view.headline.setting.protocol == "paper":
         finding = "It keeps the paper's flaws, so the score may be too high."
         found.append(Caution("The paper's protocol", finding, "Run protocol=strict too."))
+    if view.dataset.test is None and any(note.reason == CHOSEN for note in view.dataset.notes):
+        found.append(Caution("Chosen labels", f"{CHOSEN[0].upper()}{CHOSEN[1:]}."))
     if failures:
         finding = f"No table or figure includes {listed(sorted(failures), 3)}."
         found.append(Caution(f"{counted(len(failures), 'setting')} failed", finding))

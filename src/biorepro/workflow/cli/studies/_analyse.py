@@ -9,7 +9,7 @@ from biorepro import study
 from biorepro._errors import InputError
 from biorepro._files import check_folder, shown
 from biorepro.workflow.cli.studies._describe import print_reading
-from biorepro.workflow.cli.studies._predict import open_model
+from biorepro.workflow.cli.studies._predict import check_outside, open_model
 
 
 def analyse(path: Path, out: Path | None, **options: Any) -> None:
@@ -40,8 +40,7 @@ def _results_folder(path: Path, out: Path | None, purpose: str) -> Path:
         stem = f"{path.resolve().name.partition('.')[0]}_{purpose}"
         names = (Path(stem if number == 1 else f"{stem}_{number}") for number in count(1))
         out = next(name for name in names if not name.exists())
-    if out.resolve().is_relative_to(path.resolve()):
-        raise InputError(f"{shown(out)} is inside the data. Give --out a folder elsewhere.")
+    check_outside(out, path)
     check_folder(out)
     return out
 

@@ -8,7 +8,10 @@ from biorepro import model as models
 from biorepro._errors import InputError
 from biorepro._files import check_file, check_folder, replacing, shown, write_own, write_whole
 from biorepro.data import as_input
+from biorepro.data.folders._zips import on_disk
 from biorepro.model import Model, load_model
+from biorepro.model._patients import UNKNOWN
+from biorepro.model._predictions import Predictions
 from biorepro.report import csv_bytes
 from biorepro.workflow._workspace import Workspace
 
@@ -25,18 +28,19 @@ def predict(name: str, path: Path, out: Path, method: str | None, **options: Any
     check_file(out)
     pictures = out.with_name(f"{out.stem}_images")
     if options["all_cells"]:
+        check_outside(pictures, path)  # or the next run would count the marked-up cells too
         check_folder(pictures)
 
     found = models.predict(open_model(name, method, may_fit=True), path, n_jobs=-1, **options)
-    if _names_study(name):
+    if workspace := _workspace_of(name):
         from biorepro.workflow.upkeep._git import keep_out_of_git
 
-        keep_out_of_git(Workspace.find(), [out])
+        keep_out_of_git(workspace, [out])
     write_own(out, csv_bytes(found.rows))
     print("\n".join(found.notes))
     print(f"Wrote {shown(out)}")
     if options["all_cells"]:
-        _mark_up(found.samples, path if path.is_dir() else path.parent, pictures)
+        _mark_up(found, on_disk(path), pictures)
         print(f"The marked-up images are in {shown(pictures)}")
 
 
@@ -61,13 +65,12 @@ def export(name: str, out: Path, method: str | None) -> None:
 
 def open_model(name: str, method: str | None, *, may_fit: bool) -> Model:
     """Open a model file, or a study's saved model. A method that is not saved is fitted."""
-    if not _names_study(name):
+    if not (workspace := _workspace_of(name)):
         if method:
             raise InputError("A model file holds one method. Leave out --method.")
         return load_model(name)
     from biorepro.workflow.cache._models import final_fit, open_saved
 
-    workspace = Workspace.find()
     if method in (None, "auto") and (model := open_saved(workspace, name)):
         return model
     if not may_fit:
@@ -77,24 +80,40 @@ def open_model(name: str, method: str | None, *, may_fit: bool) -> Model:
     return fit.fit()
 
 
-def _names_study(name: str) -> bool:
-    """A study's name has no dot or slash, and is no file."""
-    return not Path(name).is_file() and Path(name).stem == name
+def check_outside(out: Path, data: Path) -> None:
+    """Refuse to write where the next reading of the data would find it."""
+    if out.resolve().is_relative_to(data.resolve()):
+        raise InputError(f"{shown(out)} is inside the data. Give --out a place elsewhere.")
 
 
-def _mark_up(cells: list[dict[str, Any]], folder: Path, out: Path) -> None:
+def _workspace_of(name: str) -> Workspace | None:
+    """Give the workspace in which a name may be a study's. That has no dot or slash."""
+    if Path(name).is_file() or Path(name).stem != name:
+        return None
+    try:
+        return Workspace.find()
+    except InputError:
+        return None
+
+
+def _mark_up(found: Predictions, images: Path, out: Path) -> None:
     """Write each image again, with a numbered box around each of its cells."""
     from biorepro.data.images._pictures import mark_up
 
-    by_file = defaultdict(list)
-    for cell in cells:
-        if cell["x"] is not None:
-            by_file[cell["file"]].append(cell)
+    boxes, labels = defaultdict(list), defaultdict(list)
+    for row, cell in enumerate(found.samples):
+        if cell["x"] is None:
+            continue
+        file, counted_as = cell["file"], cell["predicted"]
+        if row in found.unknown:
+            counted_as = UNKNOWN
+        elif cell["warning"]:
+            counted_as += "?"
+        boxes[file].append((cell["x"], cell["y"], cell["width"], cell["height"]))
+        labels[file].append(f"{len(boxes[file])} {counted_as}")
+    folder = images if images.is_dir() else images.parent
     with replacing(out) as fresh:
-        for file, own in by_file.items():
-            boxes = [(cell["x"], cell["y"], cell["width"], cell["height"]) for cell in own]
-            labels = [
-                f"{number} {cell['predicted'] or ''}{'?' if cell['warning'] else ''}"
-                for number, cell in enumerate(own, 1)
-            ]
-            write_whole(fresh / f"{file}.jpg", mark_up(folder / file, boxes, labels))
+        write_whole(fresh / ".gitignore", "# These are patients' images.\n*\n")
+        for file in boxes:
+            name = file if file.endswith(".jpg") else f"{file}.jpg"
+            write_whole(fresh / name, mark_up(folder / file, boxes[file], labels[file]))

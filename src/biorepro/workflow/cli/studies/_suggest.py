@@ -16,6 +16,7 @@ from biorepro.study import final_order, suggest_samples
 from biorepro.workflow._workspace import Workspace
 from biorepro.workflow.cache._prepare import make_source, prepare, raw_folder
 from biorepro.workflow.cache._trials import instantiate_estimator
+from biorepro.workflow.cli.studies._predict import check_outside
 from biorepro.workflow.config._compose import compose_study, literal, read_params
 from biorepro.workflow.config._table import Catalogue
 from biorepro.workflow.upkeep._outputs import check_data_place
@@ -30,8 +31,7 @@ def suggest(name: str, n: int, out: Path) -> None:
     source, base = make_source(study.data, name), raw_folder(workspace, study)
     if files_in(out):
         raise InputError(f"{shown(out)} holds other files. Choose a new or empty folder.")
-    if out.resolve().is_relative_to((base / source.path).resolve()):
-        raise InputError(f"{shown(out)} is inside the data. Give --out a folder elsewhere.")
+    check_outside(out, base / source.path)
     check_data_place(workspace, name, [out / SHEET])
     dataset = prepare(workspace, study, choice.n_jobs).dataset
     order = final_order(Catalogue(workspace), study, "auto", choice.seed)
