@@ -75,6 +75,13 @@ def test_each_folder_gets_a_count(predict):
     assert counts["percent"].between(counts["percent_low"], counts["percent_high"]).all()
 
 
+def test_a_sheet_says_whose_cells_they_are(predict):
+    Path("sheet.csv").write_text("file,patient\nA/1.png,X\nA/2.png,Y\nB/1.png,Y\n")
+    predict("fields", "--all-cells", "--by-patient", "--sheet", "sheet.csv")
+    counts = pd.read_csv("predictions.csv")
+    assert counts.groupby("patient")["count"].sum().to_dict() == {"X": 2, "Y": 2}
+
+
 def test_a_cell_that_is_counted_as_unknown_is_drawn_so(predict, monkeypatch):
     drawn = []
     monkeypatch.setattr(_pictures, "mark_up", lambda _, __, labels: drawn.extend(labels) or b"")

@@ -48,6 +48,14 @@ def test_a_validation_takes_a_file_and_advises_no_option_that_it_lacks(result, c
     assert "--drop" not in repr(found)
 
 
+def test_a_validation_takes_the_answers_to_its_questions(result, cohort):
+    other = cohort(seed=1)
+    other.loc[:5, "urea"] = 999
+    with pytest.raises(biorepro.OpenQuestionsError, match="--keep urea"):
+        biorepro.validate(result.model, other)
+    assert biorepro.validate(result.model, other, keep="urea").scores["n"][0] == 80
+
+
 @pytest.mark.parametrize(
     ("options", "message"), [({"specificity": 0.9}, "takes no"), ({"exclude": "cancer"}, "two")]
 )
