@@ -25,6 +25,7 @@ from biorepro.data.evidence._classes import find_normal, find_positive
         ("nodule", "no nodule"),
         ("Hepatitis B", "Volunteer"),
         ("malignant tumour", "benign tumour"),
+        ("non-benign", "benign"),
         ("benign", "control"),
     ],
 )

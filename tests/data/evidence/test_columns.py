@@ -8,32 +8,17 @@ from hypothesis import strategies as st
 
 from biorepro import InputError
 from biorepro.data import Hints, TableSource
-
-N = 60
-ROW = np.arange(N)
-PATIENT = ROW // 3
-SICK = PATIENT % 2 == 1
-SHUFFLE = np.random.default_rng(1).permutation(N)
-FEATURES = ["Patient age", "sex", "CA15-3 (U/mL)", "CD4+", "1000.50"]
-DAYS = pd.date_range("2021-01-03", periods=N, freq="9D")
-
-
-def cohort(**extra):
-    rng = np.random.default_rng(0)
-    columns = [
-        rng.integers(30, 80, N),
-        rng.choice(["F", "M"], N),
-        *rng.gamma(2, 9, (3, N)).round(2),
-    ]
-    table = pd.DataFrame(dict(zip(FEATURES, columns, strict=True)))
-    return table.assign(Diagnosis=np.where(SICK, "cancer", "None"), **extra)
-
-
-def assert_same(data, clean):
-    np.testing.assert_array_equal(data.X, clean.X)
-    assert data.layout.features == clean.layout.features
-    assert (data.y.tolist(), data.classes) == (clean.y.tolist(), clean.classes)
-
+from tests.data.small_cohort import (
+    DAYS,
+    FEATURES,
+    PATIENT,
+    ROW,
+    SHUFFLE,
+    SICK,
+    N,
+    assert_same,
+    cohort,
+)
 
 UNSAFE = [
     ("SampleID", SHUFFLE * 977, "names the samples"),
@@ -70,6 +55,8 @@ UNSAFE = [
     ("Histology no", 180_000 + SHUFFLE**2 * 17, "names the samples"),
     ("address", [f"{i + 1} {chr(65 + i % 26)}ton Road" for i in SHUFFLE % 50], "free text"),
     ("relapse", np.where(SICK & (ROW < 40), "x", ""), "one class only"),
+    ("x", [f"{i * 7}-b" for i in SHUFFLE], "names the samples"),
+    ("x", [f"{i * 7}{'TN'[i % 2]}" for i in SHUFFLE], "names the samples"),
     ("Doctor ID", ROW % 2, "identifier"),
     ("Hôpital", ROW % 3, "batch"),
     ("x", 7, "one value"),
@@ -112,6 +99,8 @@ def test_unsafe_columns_are_no_features(add, tmp_path, name, values, reason):
         ("Donor", 1 + SHUFFLE % 3, False),
         ("Site", np.resize(["colon", "rectum"], N), True),
         ("Platelets", 150_000 + SHUFFLE % 25 * 11_000, False),
+        ("Blood group", np.resize(["0", "A", "0", "B", "0", "AB", "0"], N), True),
+        ("GCS", np.where(SICK, 9 + SHUFFLE % 4, 14 + SHUFFLE % 2), False),
         ("Nitrite", np.resize(["-", "+"], N), True),
     ],
 )

@@ -22,6 +22,7 @@ def cohort(**extra):
         np.where(ROW < 6, "unknown", np.where(SICK, np.resize(["I", "II", "III"], N), "none")),
         np.where(SICK | (ROW < 8), np.resize(["I", "II", "III"], N), ""),
         np.where(SICK ^ (ROW < 3), 1 + ROW % 4, 0),
+        np.where(SICK ^ (ROW < 11), 1 + ROW % 4, 0),
         200_000 + ROW * 131 + 20_000 * SICK + np.resize([0, 9000, 4000], N),
     ],
 )

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from biorepro.data.evidence._likeness import Likeness
 from biorepro.evaluation import find_units
 
 N = 120
@@ -65,6 +66,36 @@ def test_unnamed_replicates_of_uneven_number_are_grouped_or_asked_about(add, sca
     _, data = add(noise(patient, scale=scale, n_features=100 if scale < 0.5 else 20))
     assert len(data.questions) == n_questions
     assert 28 <= len(set(data.groups)) <= 45
+
+
+@pytest.mark.parametrize("form", ["{}.{}", "{}{}"])
+def test_names_that_look_like_amounts_still_show_their_patients(add, form):
+    endings = "123" if "." in form else "TNL"
+    names = [form.format(NUMBERS[i // 3], endings[i % 3]) for i in ROW]
+    _, data = add(noise(PATIENT).assign(Probe=names).iloc[SHUFFLE])
+    assert_patients(data, PATIENT[SHUFFLE])
+    assert "Probe" not in data.layout.features
+
+
+def test_an_age_shows_where_a_patients_rows_end_but_joins_no_strangers_and_stays(add):
+    rng = np.random.default_rng(0)
+    patient = np.repeat(np.arange(80), rng.integers(2, 6, 80))
+    age = 30 + np.cumsum(rng.integers(1, 50, 80)) % 50
+    _, data = add(noise(patient, scale=0.3).assign(age=age[patient]))
+    assert_patients(data, patient)
+    assert "age" in data.layout.features
+
+
+@pytest.mark.parametrize("sizes", [[12] * 20, [40, 30, 20, 10] * 2 + [1] * 40])
+def test_kinds_of_a_disease_that_are_a_little_alike_are_no_patients(add, sizes):
+    kind = np.random.default_rng(0).permutation(np.repeat(np.arange(len(sizes)), sizes))
+    names = [f"{chr(97 + k % 26)}{chr(97 + k // 26)}itis" for k in kind]
+    assert add(noise(kind, scale=2.2).assign(finding=names))[1].groups is None
+
+
+def test_a_sorted_number_is_no_evidence_that_neighbouring_rows_are_alike():
+    X = np.column_stack([np.random.default_rng(0).normal(size=(N, 3)), PATIENT])
+    assert Likeness(X, ROW * 0).fit(ROW // 6).z < 2
 
 
 def test_the_widest_of_nested_identifiers_is_the_patient(add):

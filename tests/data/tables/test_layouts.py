@@ -115,6 +115,8 @@ def test_a_sheet_picks_the_samples_and_names_those_on_one_side(add, tmp_path):
     notes = "\n".join(map(str, data.notes))
     assert 'column "1": the sample sheet does not name it' in notes
     assert '2 samples ("17", "18"): it is in sheet.csv, but not in t.csv' in notes
+    with pytest.raises(InputError, match=r'with --label, from [^.]*"dx"[^.]*\.$'):
+        add(matrix, label=None, sheet=str(tmp_path / "sheet.csv"))
 
 
 def test_samples_are_found_below_other_rows_and_never_among_counts(add, tmp_path):
@@ -310,6 +312,15 @@ def test_a_footer_without_a_name_is_no_sample_but_an_unlabeled_row_is(add, stati
     footer = table.iloc[:, 1:].agg([statistic]).round(2)
     _, data = add(pd.concat([table, footer]), label="dx")
     np.testing.assert_array_equal(data.X, table.iloc[:, 1:])
+
+
+def test_a_footer_is_found_among_decimal_commas(add):
+    table = pd.DataFrame(np.random.default_rng(0).normal(10, size=(20, 4)).round(3)).add_prefix("m")
+    footer = table.agg(["sum"]).round(2)
+    text = pd.concat([table.assign(dx=["a", "b"] * 10), footer]).to_csv(
+        sep=";", decimal=",", index=False
+    )
+    np.testing.assert_array_equal(add(text, label="dx")[1].X, table)
 
 
 @pytest.mark.parametrize("is_turned", [False, True])

@@ -93,7 +93,7 @@ def _negates_disease(name: str, classes: Sequence[str]) -> bool:
         return True
     if _DISEASE.fullmatch(denied or plain.removeprefix("un")):
         return bool(denied) or plain.startswith("un")
-    if not denied or _HEALTHY.fullmatch(denied) or _GOOD_OUTCOME.search(denied):
+    if not denied or _is_harmless(denied) or _GOOD_OUTCOME.search(denied):
         return False
     # "Non-small-cell carcinoma" is a disease itself, unless another class is what it denies.
     others = {fold(_AFFIRMATION.sub("", _plain(other))) for other in classes if other != name}

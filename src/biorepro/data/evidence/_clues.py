@@ -158,6 +158,13 @@ def runs(fact: Fact) -> Iterator[Clue]:
         yield Clue(keys, f'lie in one run of "{fact.name}"', fact, by_order=True)
 
 
+def stretches(fact: Fact) -> Clue:
+    """Propose that neighbouring rows with the same value, such as an age, are one patient."""
+    keys = np.cumsum(np.append(False, np.diff(fact.codes) != 0))
+    sharing = f'follow each other with the same "{fact.name}"'
+    return Clue(np.where(fact.codes == GAP, GAP, keys), sharing, by_order=True)
+
+
 def blocks(y: np.ndarray) -> Iterator[Clue]:
     """Propose blocks of consecutive rows, and rounds through one list of patients."""
     rows, sizes, place = np.arange(len(y)), np.zeros_like(y), np.zeros_like(y)

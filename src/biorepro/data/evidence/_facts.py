@@ -14,6 +14,7 @@ from biorepro.data._labels import sort_levels, unify, words
 GAP = -1
 MANY = 8  # fewer values than this make a category, and fewer sets show no pattern
 SMALL_SET = 4  # sets of samples up to this size are never a site or a plate
+MAX_SCORE = 100  # of a clinical scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +84,15 @@ class Fact:
     def has_decimals(self) -> bool:
         """Whether it holds numbers, not all of them whole."""
         return bool((self.numbers % 1).any())
+
+    @property
+    def is_scale(self) -> bool:
+        """Whether it holds points on a scale, as 11 to 15 are. Codes count from 0 or 1."""
+        points = self.numbers
+        if len(points) <= SMALL_SET or points[0] <= 1 or points[-1] > MAX_SCORE:
+            return False
+        steps = np.diff(points)
+        return bool(np.median(steps) == steps.min())
 
     @property
     def holds_words(self) -> bool:

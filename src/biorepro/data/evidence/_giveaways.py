@@ -18,6 +18,7 @@ SURELY = 0.93  # the same for grades, and for flags that overlap: those are most
 LINKED = 3  # standard errors
 SET_MARGIN = 0.03  # what a set of flags must add to its best member
 MAX_CODES = 12  # numbers with more values than this are a measurement
+MAX_STAGES = 6  # with 0 for none
 FEW_ROWS = 5
 NARROW = 300  # columns; among more, some count will be 9 or 99 by chance
 GAP_CODES = (9, 77, 88, 99, 99.9, 777, 888, 999, 999.9, 7777, 8888, 9999, 99999, 999999)
@@ -67,7 +68,7 @@ def find_categories(
 ) -> list[Fact]:
     """Pick text, flags and codes. Where most features are grades, those are the measurements."""
     whole = [fact for fact in features if not fact.is_text and not fact.has_decimals]
-    codes = [fact for fact in whole if fact.n_levels <= MAX_CODES]
+    codes = [fact for fact in whole if fact.n_levels <= MAX_CODES and not fact.is_scale]
     grades = [fact for fact in codes if fact.n_levels > 2]
     if n_features > NARROW:
         codes = [fact for fact in codes if len(codes) < MAX_CODES]
@@ -88,7 +89,8 @@ def ask_about_columns(
         giveaways = [
             facts
             for facts, telling in found.items()
-            if telling.is_giveaway and (telling.score >= SURELY or not _look_measured(facts))
+            if telling.is_giveaway
+            and (telling.score >= SURELY or not _look_measured(facts) or _is_stage(facts, y, units))
         ]
         if not giveaways:
             break
@@ -113,6 +115,14 @@ def _look_measured(facts: Sequence[Fact]) -> bool:
     if len(facts) == 1:
         return not facts[0].is_text and facts[0].n_levels > 2
     return bool(np.sum([_is_set(flag) for flag in facts], axis=0).max() > 1)
+
+
+def _is_stage(facts: Sequence[Fact], y: np.ndarray, units: np.ndarray) -> bool:
+    """Tell whether a few grades tell a class just by being 0 or not, as a flag would."""
+    fact = facts[0]
+    if len(facts) > 1 or fact.n_levels > MAX_STAGES or fact.numbers[0] != 0:
+        return False
+    return measure_telling(np.minimum(fact.codes, 1), y, units).is_giveaway
 
 
 def _handicap(facts: Sequence[Fact]) -> float:

@@ -53,6 +53,8 @@ def names_patients(fact: Fact) -> bool:
 
 def is_identifier(fact: Fact) -> bool:
     """Tell whether a header proposes an identifier, and the cells bear that out."""
+    if _counts_in_tenths(fact):
+        return True
     if headers.is_patient_name(fact.name):
         return names_patients(fact)
     if headers.is_batch_name(fact.name) and headers.is_numbering_name(fact.name):
@@ -68,6 +70,15 @@ def is_identifier(fact: Fact) -> bool:
         return False
     # Codes count from 0 or 1, or are long. An "LV ID" of 44 mm does neither.
     return not 1 < fact.numbers[0] < 100 or _is_unique(fact)
+
+
+def _counts_in_tenths(fact: Fact) -> bool:
+    """Tell whether numbers run as 7.1, 7.2, 12.1, 12.2, which need no header to be names."""
+    if fact.n_levels < len(fact.codes) or fact.n_levels < MANY or not fact.has_decimals:
+        return False
+    tenths = np.round(10 * fact.numbers, 6)
+    is_first, is_next = tenths % 10 == 1, np.isin(tenths - 1, tenths)
+    return bool(np.mean(is_first | is_next) > COUNTING_SHARE and 4 * is_next.sum() > len(tenths))
 
 
 def is_serial(fact: Fact) -> bool:

@@ -11,6 +11,7 @@ from biorepro.data.evidence._facts import GAP, MANY, SMALL_SET, cross
 
 MAX_COLUMNS = 256  # more would sharpen nothing that is decided here
 NEARLY_ALL = 0.9
+LOPSIDED = 3  # a typical sample's set, over the mean set; visits until drop-out give about 2
 PROBE_ROWS = 200  # enough to tell how far unrelated rows resemble each other by chance
 
 
@@ -27,6 +28,7 @@ class Fit:
     purity: float = 1.0  # 1 if each set is of one class, 0 if classes mix as by chance
     chance_of_purity: float = 1.0  # that sets are this pure, given how pure neighbours are
     is_even: bool = False  # nearly all sets are of one size, as a protocol makes them
+    is_lopsided: bool = False  # a few large sets hold most samples, as common diagnoses do
     is_matched: bool = False  # each set holds the same mix of classes, as a case and its control
 
     @property
@@ -83,6 +85,7 @@ class Likeness:
             for stratum in np.unique(strata):
                 ranks[strata == stratum] -= _mean(ranks[strata == stratum])
         ranks = np.nan_to_num(ranks)
+        ranks[:, self._is_in_order] = 0  # or any neighbouring rows would be alike
         self.rows = (ranks / np.maximum(ranks.std(axis=0), 1e-9)).astype(np.float32)
 
     @cached_property
@@ -99,9 +102,13 @@ class Likeness:
     @property
     def is_sorted(self) -> bool:
         """Whether the rows of each class are in the order of a measurement."""
+        return bool(self._is_in_order.any())
+
+    @cached_property
+    def _is_in_order(self) -> np.ndarray:
         steps = np.diff(self.values, axis=0)[np.diff(self.y) == 0]
         up, down = np.sum(steps > 0, axis=0), np.sum(steps < 0, axis=0)
-        return bool(np.any((np.minimum(up, down) <= (up + down) / 20) & (up + down >= MANY)))
+        return (np.minimum(up, down) <= (up + down) / 20) & (up + down >= MANY)
 
     def fit(self, keys: np.ndarray, units: np.ndarray | None = None, without: str = "") -> Fit:
         """Measure the sets that share a key.
@@ -136,16 +143,18 @@ class Likeness:
         means = sums / sizes[:, None]
         beside = np.sum(means[1:] * means[:-1], axis=1)[repeats[1:] | repeats[:-1]]
         purity, chance_of_purity = _purity(counts[:, 1:])
+        size = float(np.average(m, weights=m))
         return Fit(
             n_sets=len(sizes),
             n_repeating=len(m),
-            size=float(np.average(m, weights=m)),
+            size=size,
             likeness=float(np.sum(cosines[repeats] / (m - 1)) / m.sum()),
             neighbours=float(beside.mean()) if len(beside) else 0.0,
             error=float(chance_spread(vectors) * np.sqrt(np.sum(2 * m / (m - 1))) / m.sum()),
             purity=purity,
             chance_of_purity=chance_of_purity,
             is_even=bool(np.bincount(m).max() >= NEARLY_ALL * len(sizes)),
+            is_lopsided=bool(size > max(MANY, LOPSIDED * sizes.mean())),
             is_matched=_is_matched(counts[:, 1:]),
         )
 

@@ -19,6 +19,7 @@ from biorepro.data.evidence._verdicts import (
     PROOF,
     PURE,
     STRIKING,
+    STRONG,
     Verdict,
     judge,
 )
@@ -64,6 +65,16 @@ class Patients:
         n_joined = join(self.units, clue.keys).max() + 1
         n_own = join(np.arange(len(self.units)), clue.keys).max() + 1
         return bool(2 * n_joined > min(self.count, n_own))
+
+    def narrow(self, clue: Clue) -> Clue:
+        """Keep only a number's stretches of rows, if it comes again in rows that are not alike."""
+        if not clue.fact or not clue.is_bare_number or clue.parent:
+            return clue
+        stretches, name = clues.stretches(clue.fact), clue.fact.name
+        within = self.likeness.fit(stretches.keys, without=name)
+        between = self.likeness.fit(clue.keys, stretches.keys, name)
+        is_chance = between.n_repeating >= SMALL_SET and between.likeness < within.likeness / 4
+        return stretches if is_chance and within.beats(STRONG, FIRM_PROOF) else clue
 
     def take(self, clue: Clue) -> None:
         """Join the patients that a clue links."""
@@ -241,7 +252,7 @@ def _follow_evidence(patients: Patients, fits: dict[Clue, Fit]) -> None:
         ready = [clue for clue in live if not (clue.pattern and clue.fact in wholes)]
         best = max(ready, key=lambda clue: (verdicts[clue], clue.favour * fits[clue].z))
         if patients.agrees_with(best):
-            patients.take(best)
+            patients.take(patients.narrow(best))
             if verdicts[best] == Verdict.DOUBT:
                 evidence = (
                     f"Samples that {best.sharing} are very alike, in {fits[best].n_sets} sets of "

@@ -19,7 +19,8 @@ FEW_LEVELS = 5  # so few are a category, however short the table
 UNLIKELY, RARE = 0.05, 1e-3  # chances; a wide table gets more tries, so they are shared out
 
 _NOTE_NAME = re.compile(r"\b(?:note|comment|commentaire|remark|remarque|bemerkung|kommentar)s?\b")
-_WITH_UNIT = re.compile(r"[<>~+-]? ?\d[\d.,/ ]*(\D*)")
+_WITH_UNIT = re.compile(r"[<>~+-]? ?\d[\d.,/ ]*((?![-_])\D*)")  # but not "12-b"
+_DECIMAL = re.compile(r"\d[.,]\d")
 _GRADE = re.compile(r"\d?\++|\d[a-cA-C]")  # such as a stain's 2+, or stage 1a
 _SPLITS = {"train", "training", "test", "testing", "validation", "val", "valid", "holdout"}
 
@@ -86,12 +87,17 @@ def holds_categories(fact: Fact, values: np.ndarray) -> bool:
     n_numbers = len(np.unique(numbers))
     if fact.n_levels <= MANY and is_faulty.sum() > 2 and all(map(_GRADE.fullmatch, faults)):
         return not (numbers % 1).any()
-    if len(numbers) >= is_faulty.sum() or n_numbers >= max(3, len(faults)):
+    is_one_of_levels = n_numbers == 1 < len(faults) < is_faulty.sum()  # as 0 is among A, B and AB
+    is_mostly_numbers = len(numbers) >= is_faulty.sum() and not is_one_of_levels
+    if is_mostly_numbers or n_numbers >= max(3, len(faults)):
         return False
     if n_numbers and any(map(DATE.fullmatch, faults)):  # a spreadsheet made 1.5 into 1 May
         return False
     # "5.2 mg" is a number with its unit, but there are too many streets for "71 Aton Road" to be.
     units = [found[1] for found in map(_WITH_UNIT.fullmatch, faults) if found]
+    never_repeats = len(faults) == np.sum(fact.codes != GAP)
+    if never_repeats and len(set(units)) > 1 and not any(map(_DECIMAL.search, faults)):
+        return True  # names such as "12T" and "12N"
     n_almost = n_numbers + (len(units) if len(set(units)) < FEW_LEVELS else 0)
     return fact.n_levels <= MANY or 2 * n_almost <= fact.n_levels
 
@@ -115,7 +121,7 @@ def _restates_label(fact: Fact, y: np.ndarray, alpha: float, is_category: bool) 
     if _chance_of_function(classes, codes) < alpha:
         return True
     is_small_code = 0 < len(fact.numbers) < MANY and np.ptp(fact.numbers) <= MANY
-    if is_category or (is_small_code and not fact.has_decimals):
+    if is_category or (is_small_code and not fact.has_decimals and not fact.is_scale):
         return _chance_of_function(codes, classes) < alpha
     return False
 

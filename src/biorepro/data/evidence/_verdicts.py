@@ -31,7 +31,7 @@ def judge(clue: Clue, fit: Fit, likeness: Likeness, *, is_first: bool) -> Verdic
         verdict = _judge_wider(clue, fit)
     elif fit.purity < PURE:
         verdict = _judge_mixed(clue, fit)
-    elif fit.is_coarse:
+    elif fit.is_coarse or _is_like_subtypes(clue, fit):
         verdict = _judge_large(clue, fit)
     else:
         verdict = _judge_small(clue, fit)
@@ -46,6 +46,13 @@ def _shows_in_classes(clue: Clue, fit: Fit) -> bool:
     if fact.holds_words or fact.has_decimals or clue.says_batch:
         return False
     return fit.is_matched or (fit.purity >= PURE and fit.chance_of_purity < RARE)
+
+
+def _is_like_subtypes(clue: Clue, fit: Fit) -> bool:
+    """Tell whether a column's sets may be kinds of a disease, whose samples are a little alike."""
+    if not clue.fact or clue.fact.origin != "column":
+        return False
+    return fit.is_lopsided or (clue.fact.holds_words and not clue.by_order and not fit.is_fine)
 
 
 def _judge_small(clue: Clue, fit: Fit) -> Verdict:

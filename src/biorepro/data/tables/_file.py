@@ -199,10 +199,10 @@ class TableFile(Source):
             found = [grid.find(name) for name in LABEL_NAMES if name in grid]
         if len(found) != 1:
             choices = some(f'"{name}"' for name in found or grid.annotations or grid.header)
-            raise InputError(
-                f"{grid.where}: name the column or row of classes with --label, from {choices}. "
-                "If the classes are in another file, give that with --sheet."
-            )
+            advice = f"name the column or row of classes with --label, from {choices}."
+            if not grid.annotations:
+                advice += " If the classes are in another file, give that with --sheet."
+            raise InputError(f"{grid.where}: {advice}")
         return found[0]
 
     def _raw_labels(self, grid: Grid) -> list[str]:

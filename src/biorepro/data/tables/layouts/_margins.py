@@ -87,11 +87,14 @@ def _find_footers(grid: Grid, labels: list[str]) -> list[int]:
         return []
     columns = [cells[:, j].spell() for j in range(cells.shape[1])]
     names = [c for c in columns if all(c[:end]) and len(set(c[:end])) == end and is_word(c[0])]
-    values = [[read_number(cell) for cell in column] for column in columns]
+    readings = [  # the decimal mark is not known yet
+        np.array([[read_number(cell, mark) for cell in column] for column in columns])
+        for mark in ".,"
+    ]
     for i in range(end, n):
         is_set_off = grid.rows[i] > grid.rows[i - 1] + 1
         lacks_name = any(not any(column[i:]) for column in names)
-        if (is_set_off and lacks_name) or _sums_up(np.array(values)[:, : i + 1]):
+        if (is_set_off and lacks_name) or any(_sums_up(values[:, : i + 1]) for values in readings):
             return list(range(i, n))
     return []
 
