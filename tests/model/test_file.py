@@ -30,8 +30,8 @@ def rings(n=61, n_noise=0):
     return table.assign(type=rng.choice(list("xyz"), n), dx=np.where(far, "cancer", "healthy"))
 
 
-def fit(method, table):
-    study, dataset = new_study(table, Options(label="dx"), "rings", Path())
+def fit(method, table, **options):
+    study, dataset = new_study(table, Options(label="dx", **options), "rings", Path())
     return fit_model(study, dataset, final_order(Catalogue(), study, method, 0), build_bundled)
 
 
@@ -77,6 +77,13 @@ def test_a_model_that_cannot_be_saved_says_why_and_still_predicts(method, reason
         model.save(tmp_path / "file")
     assert len(set(model.predict(NEW)["model"])) == 1
     assert not list(tmp_path.iterdir())
+
+
+def test_a_model_names_no_folder_of_its_computer(tmp_path):
+    for name, rows in (("train.csv", slice(40)), ("test.csv", slice(40, None))):
+        rings()[rows].to_csv(tmp_path / name, index=False)
+    model = fit("naive_bayes", tmp_path / "train.csv", test=str(tmp_path / "test.csv"))
+    assert tmp_path.name.encode() not in model.to_bytes()
 
 
 def test_equal_models_give_equal_bytes_and_no_file_is_replaced(saved):

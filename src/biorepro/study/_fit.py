@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 Build = Callable[[dict[str, Any]], Any]
 
 MAX_ERROR_LENGTH = 300
+PATH_KEYS = ("path", "sheet", "labels", "test", "test_path", "test_sheet")
 
 
 def build_bundled(config: Any) -> Any:
@@ -103,10 +104,15 @@ def fit_model(study: StudyConfig, dataset: Dataset, order: Order, build: Build) 
             fitted=getattr(estimator, "predictor_", estimator),
             envelope=evaluation.Envelope.fit(described, units),
             values=ColumnValues.fit(described.X[trained], dataset.y[trained], described.layout),
-            # A model travels, and the folders of the computer that made it do not.
-            data=study.data | {"path": PurePath(study.data["path"]).name, "label_sheets": []},
+            data=_without_folders(study.data),
             origin=origin,
         )
+
+
+def _without_folders(block: dict[str, Any]) -> dict[str, Any]:
+    """A model travels, and the folders of the computer that made it do not."""
+    names = {key: PurePath(block[key]).name for key in PATH_KEYS if block.get(key)}
+    return block | names | {"label_sheets": []}
 
 
 @contextmanager
