@@ -24,7 +24,6 @@ SETTINGS = (
     ("Democratic-Co", "kNN, naive Bayes and C4.5"),
 )
 RATIO = 0.1
-WORTH_RACING = 0.5  # seconds that the peer must take for a method to have its own target
 
 
 def races(bench: Bench) -> Iterator[Race]:
@@ -35,7 +34,7 @@ def races(bench: Bench) -> Iterator[Race]:
     for method, base in SETTINGS[2::5] if bench.small else SETTINGS:
         ours, peer = (bench.measure(partial(side, method, base), data) for side in (_ours, _peer))
         costs.append((ours, peer))
-        yield Race(f"{method} ({base})", ours, peer, 2 if peer.seconds > WORTH_RACING else None)
+        yield Race(f"{method} ({base})", ours, peer, 2)
     ours, peer = (
         Cost(sum(cost.seconds for cost in side), max(cost.peak for cost in side))
         for side in zip(*costs, strict=True)
