@@ -3,6 +3,7 @@
 import io
 import re
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import yaml
 
@@ -11,6 +12,9 @@ from biorepro._files import files_in, shown, write_whole
 from biorepro.workflow._workspace import Workspace, load_yaml
 from biorepro.workflow.upkeep._git import keep_out_of_git
 from biorepro.workflow.upkeep._outputs import check_data_place, output_folders, own_outputs
+
+if TYPE_CHECKING:
+    from ruamel.yaml import YAML
 
 # The keys of a `data` block that can name a file or folder. `sheet` may also name a worksheet.
 PATH_KEYS, SHEET_KEYS = ("path", "test", "test_path"), ("sheet", "test_sheet")
@@ -85,15 +89,23 @@ def keep_studies_out_of_git(workspace: Workspace) -> None:
         keep_out_of_git(workspace, paths)
 
 
-def _with_study(path: Path, name: str, *, listed: bool) -> str:
-    """Give the text of a params.yaml with or without a study, and with all of its comments."""
-    from ruamel.yaml import YAML, CommentedSeq, YAMLError
+def yaml_editor() -> "YAML":
+    """Give a reader and writer of YAML that keeps comments, and spells out null."""
+    from ruamel.yaml import YAML
 
-    editor, output = YAML(), io.StringIO()
-    editor.indent(sequence=4, offset=2)
+    editor = YAML()
     editor.representer.add_representer(
         type(None), lambda r, _: r.represent_scalar("tag:yaml.org,2002:null", "null")
     )
+    return editor
+
+
+def _with_study(path: Path, name: str, *, listed: bool) -> str:
+    """Give the text of a params.yaml with or without a study, and with all of its comments."""
+    from ruamel.yaml import CommentedSeq, YAMLError
+
+    editor, output = yaml_editor(), io.StringIO()
+    editor.indent(sequence=4, offset=2)
     try:
         params = editor.load(path.read_text(encoding="utf-8-sig"))
     except (YAMLError, UnicodeDecodeError) as error:

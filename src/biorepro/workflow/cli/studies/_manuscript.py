@@ -1,10 +1,9 @@
 """`biorepro manuscript`: a study's results as a Word file."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from biorepro._errors import InputError
-from biorepro._files import check_file, shown, write_own
+from biorepro._files import shown
 from biorepro.report import write_manuscript
 from biorepro.workflow._workspace import Workspace
 from biorepro.workflow.config._compose import require_option
@@ -14,13 +13,10 @@ def manuscript(name: str, out: Path) -> None:
     """Write the manuscript of a study, or of a folder from `analyse`, `validate` or `run`."""
     if out.suffix.lower() != ".docx":
         raise InputError("The manuscript is a Word file. End --out in .docx.")
-    check_file(out)
     folder = Path(name)
     if not (folder / "results.csv").exists():
         workspace = Workspace.find()
         require_option(workspace, "study", name)
         folder = workspace.report(name)
-    with TemporaryDirectory() as place:
-        write_manuscript(folder, draft := Path(place, out.name))
-        write_own(out, draft.read_bytes())
+    write_manuscript(folder, out)
     print(f"Wrote {shown(out)}")

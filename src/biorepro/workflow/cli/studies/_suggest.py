@@ -4,8 +4,6 @@ import io
 from functools import partial
 from pathlib import Path
 
-from ruamel.yaml import YAML
-
 from biorepro import report
 from biorepro._errors import InputError
 from biorepro._files import files_in, shown, write_whole
@@ -20,6 +18,7 @@ from biorepro.workflow.cli.studies._predict import check_outside
 from biorepro.workflow.config._compose import compose_study, literal, read_params
 from biorepro.workflow.config._table import Catalogue
 from biorepro.workflow.upkeep._outputs import check_data_place
+from biorepro.workflow.upkeep._studies import yaml_editor
 
 SHEET, GALLERY = "labels.csv", "gallery.html"
 
@@ -52,11 +51,8 @@ def suggest(name: str, n: int, out: Path) -> None:
 
 def _list_sheet(workspace: Workspace, name: str, sheets: list[str]) -> None:
     """Set `label_sheets` in a study file, and keep its comments."""
-    yaml, path, text = YAML(), workspace.option_file("study", name), io.StringIO()
+    yaml, path, text = yaml_editor(), workspace.option_file("study", name), io.StringIO()
     yaml.preserve_quotes = True
-    yaml.representer.add_representer(
-        type(None), lambda r, _: r.represent_scalar("tag:yaml.org,2002:null", "null")
-    )
     content = yaml.load(path)
     content.setdefault("data", {})["label_sheets"] = literal(list(dict.fromkeys(sheets)))
     yaml.dump(content, text)
