@@ -4,6 +4,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+lazy import pandas as pd
+
 from benchmarks._data import simulate_table
 from benchmarks._measure import Bench, apart
 from benchmarks._table import duration, megabytes, verdict
@@ -51,8 +53,6 @@ def rows(bench: Bench) -> Iterator[list[str]]:
 
 
 def _write_table(folder: Path, name: str, n_rows: int, n_features: int) -> None:
-    import pandas as pd
-
     data = simulate_table(n_rows + 1, n_features, 2)
     table = pd.DataFrame(data.X.round(4), columns=data.layout.features)
     table[:1].to_csv(folder / f"new_{name}.csv", index=False)

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import numpy as np
+lazy from sklearn.impute import SimpleImputer
+lazy from sklearn.preprocessing import minmax_scale
 
 from benchmarks._measure import Bench, apart
-
-if TYPE_CHECKING:
-    from biorepro.data import Dataset
+lazy from biorepro.data import Dataset, ImageSource, Layout, TableSource
+lazy from biorepro.features.cells._measure import CELL_VIEWS
 
 TINY_ROWS = 48
 
@@ -20,16 +22,14 @@ class Saved:
     folder: Path
     title: str
 
-    def __call__(self) -> tuple["Dataset", "Dataset"]:
-        from biorepro.data import Dataset
-
+    def __call__(self) -> tuple[Dataset, Dataset]:
         data = Dataset.load(self.folder)
         rows = slice(None, None, max(len(data.y) // TINY_ROWS, 1))
         tiny = {name: getattr(data, name)[rows] for name in ("X", "y", "names")}
         return replace(data, **tiny, test=data.test and data.test[rows]), data
 
 
-def saved(bench: Bench, make: Callable[[Bench], tuple["Dataset", str]]) -> Saved:
+def saved(bench: Bench, make: Callable[[Bench], tuple[Dataset, str]]) -> Saved:
     """Make a data set, once for all jobs."""
     folder = bench.folder / make.__name__
     if not folder.exists():
@@ -37,7 +37,7 @@ def saved(bench: Bench, make: Callable[[Bench], tuple["Dataset", str]]) -> Saved
     return Saved(folder, (folder / "title.txt").read_text())
 
 
-def _save(bench: Bench, make: Callable[[Bench], tuple["Dataset", str]], folder: Path) -> None:
+def _save(bench: Bench, make: Callable[[Bench], tuple[Dataset, str]], folder: Path) -> None:
     data, name = make(bench)
     folder.mkdir()
     data.save(folder)
@@ -45,12 +45,8 @@ def _save(bench: Bench, make: Callable[[Bench], tuple["Dataset", str]], folder: 
     (folder / "title.txt").write_text(f"{n_rows:,} x {data.X.shape[1]:,} {name}")
 
 
-def simulate_table(n_rows: int, n_features: int, n_classes: int) -> "Dataset":
+def simulate_table(n_rows: int, n_features: int, n_classes: int) -> Dataset:
     """Draw overlapping classes whose positive features share a few hidden factors."""
-    import numpy as np
-
-    from biorepro.data import Dataset, Layout
-
     rng = np.random.default_rng(0)
     y = rng.permutation(n_rows) % n_classes
     factors = 0.6 * rng.normal(size=(n_classes, 12))[y] + rng.normal(size=(n_rows, 12))
@@ -66,7 +62,7 @@ def simulate_table(n_rows: int, n_features: int, n_classes: int) -> "Dataset":
     )
 
 
-def spectra(bench: Bench) -> tuple["Dataset", str]:
+def spectra(bench: Bench) -> tuple[Dataset, str]:
     """A matrix of the ovarian paper's shape. No mirror holds the real one."""
     return simulate_table(*((40, 200) if bench.small else (216, 39_905)), 2), "simulated values"
 
@@ -77,15 +73,8 @@ def blood_cell_files(bench: Bench, split: str) -> list[Path]:
     return sorted(bench.mirror.glob(pattern)) if bench.mirror else []
 
 
-def cell_features(bench: Bench) -> tuple["Dataset", str]:
+def cell_features(bench: Bench) -> tuple[Dataset, str]:
     """The blood cells' TRAIN and TEST measurements, with gaps filled and scaled to 0-1."""
-    import numpy as np
-    from sklearn.impute import SimpleImputer
-    from sklearn.preprocessing import minmax_scale
-
-    from biorepro.data import ImageSource
-    from biorepro.features.cells._measure import CELL_VIEWS
-
     train, test = (blood_cell_files(bench, split) for split in ("TRAIN", "TEST"))
     n_train, n_test = (len(train), len(test)) if train else (9957, 2487)
     if bench.small:
@@ -104,10 +93,8 @@ def cell_features(bench: Bench) -> tuple["Dataset", str]:
     ), "cell features" if train else "simulated values"
 
 
-def pancreas(bench: Bench) -> tuple["Dataset", str]:
+def pancreas(bench: Bench) -> tuple[Dataset, str]:
     """The pancreas study's table, with its gaps and its nominal column. Class 0 is normal."""
-    from biorepro.data import TableSource
-
     if not (bench.mirror and (found := sorted(bench.mirror.glob("pancreas/*.csv")))):
         return simulate_table(30 if bench.small else 590, 8, 3), "simulated values"
     source = TableSource(

@@ -7,10 +7,18 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+lazy import cv2
+lazy import numpy as np
+lazy import pandas as pd
+lazy import pyarrow as pa
+lazy from pyarrow import csv
+
 from benchmarks import _data
 from benchmarks._measure import Bench, Cost, apart
 from benchmarks._table import Race
 from biorepro import data
+lazy from biorepro.data.bundled._simulate_cells import CELL_TYPES, draw_smear
+lazy from biorepro.features.spectra._chain import Windows, find_peaks, preprocess_spectrum
 
 N_IMAGES = 500
 SPECTRA = 216, 350_000, 39_905  # files, lines in each, and m/z values that all of them have
@@ -31,11 +39,6 @@ def cells(bench: Bench) -> Iterator[Race]:
 
 
 def _write_cells(folder: Path, n_images: int) -> list[Path]:
-    import cv2
-    import numpy as np
-
-    from biorepro.data.bundled._simulate_cells import CELL_TYPES, draw_smear
-
     folder.mkdir()
     rng, kinds = np.random.default_rng(0), list(CELL_TYPES.values())
     for i in range(n_images):
@@ -49,8 +52,6 @@ def _cells(paths: list[Path]) -> None:
 
 
 def _decode(paths: list[Path]) -> None:
-    import cv2
-
     cv2.setNumThreads(1)
     for path in paths:
         cv2.imread(str(path))
@@ -70,10 +71,6 @@ def spectra(bench: Bench) -> Iterator[Race]:
 
 def _write_spectra(folder: Path, n_files: int, n_lines: int, n_shared: int) -> None:
     """Write files that leave out points of one grid, as the ovarian paper's omit zero counts."""
-    import numpy as np
-    import pyarrow as pa
-    from pyarrow import csv
-
     rng = np.random.default_rng(0)
     grid = np.linspace(700**0.5, 12_000**0.5, round(1.066 * n_lines)) ** 2
     mz = pa.array([f"{value:.3f}" for value in grid])
@@ -93,8 +90,6 @@ def _spectra(folder: Path) -> str:
 
 
 def _join(folder: Path) -> str:
-    import pandas as pd
-
     paths = sorted(folder.glob("*/*.txt"))
     tables = (pd.read_csv(path, sep="\t", header=None, index_col=0) for path in paths)
     return f"{pd.concat(tables, axis=1, join='inner').to_numpy().T.shape[1]:,} columns"
@@ -122,8 +117,6 @@ def preprocessing(bench: Bench) -> Iterator[Race]:
 
 
 def _write_profile(path: Path) -> None:
-    import numpy as np
-
     rng = np.random.default_rng(0)
     mz = np.linspace(2000**0.5, 20_000**0.5, N_POINTS) ** 2
     shapes = np.exp(-0.5 * ((mz / rng.choice(mz, (150, 1)) - 1) / 0.0006) ** 2)
@@ -132,15 +125,11 @@ def _write_profile(path: Path) -> None:
 
 
 def _load_profile(path: Path, n_chains: int) -> tuple[list, list]:
-    import numpy as np
-
     spectrum = np.loadtxt(path, delimiter=",").T.copy()
     return [spectrum], [spectrum] * n_chains
 
 
 def _chains(spectra: list) -> str:
-    from biorepro.features.spectra._chain import Windows, find_peaks, preprocess_spectrum
-
     windows = Windows(smoothing=10, baseline=100, peak=20)
     for mz, intensity in spectra:
         peaks = find_peaks(preprocess_spectrum(mz, intensity, windows), windows.peak)

@@ -4,16 +4,22 @@ from collections.abc import Iterator
 from functools import partial
 from importlib.util import find_spec
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import numpy as np
+lazy from sklearn.ensemble import BaggingClassifier
+lazy from sklearn.naive_bayes import GaussianNB
+lazy from sklearn.neighbors import KNeighborsClassifier
+lazy from sklearn.semi_supervised import SelfTrainingClassifier
+lazy from sklearn.svm import SVC
+lazy from sslearn import wrapper
 
 from benchmarks import _data
 from benchmarks._classifiers import entropy_tree
 from benchmarks._measure import Bench, Cost
 from benchmarks._table import Race
 from biorepro import methods
-
-if TYPE_CHECKING:
-    from biorepro.data import Dataset
+lazy from biorepro.data import Dataset
 
 SETTINGS = (
     *product(
@@ -42,9 +48,7 @@ def races(bench: Bench) -> Iterator[Race]:
     yield Race(f"All self-labelled methods, ratio {RATIO}, {data.title}", ours, peer, 10)
 
 
-def _fit_and_score(model: Any, data: "Dataset", **options: Any) -> str:
-    import numpy as np
-
+def _fit_and_score(model: Any, data: Dataset, **options: Any) -> str:
     n_train = data.test.index(True)
     y, rng = np.full(n_train, -1), np.random.default_rng(0)
     for label in range(len(data.classes)):
@@ -58,7 +62,7 @@ def _work(n_rounds: int, n_rows: int) -> str:
     return f"{n_rounds} round{'s' * (n_rounds != 1)}, {n_rows:,} labels"
 
 
-def _ours(method: str, base: str, data: "Dataset") -> str:
+def _ours(method: str, base: str, data: Dataset) -> str:
     learners = {
         "kNN": lambda: methods.KNNClassifier(n_neighbors=3),
         "naive Bayes": lambda: methods.NaiveBayesClassifier(),
@@ -74,14 +78,7 @@ def _ours(method: str, base: str, data: "Dataset") -> str:
     return f"{score}, {_work(model.n_iter_, len(model.pseudo_labels_))}"
 
 
-def _peer(method: str, base: str, data: "Dataset") -> str:
-    from sklearn.ensemble import BaggingClassifier
-    from sklearn.naive_bayes import GaussianNB
-    from sklearn.neighbors import KNeighborsClassifier
-    from sklearn.semi_supervised import SelfTrainingClassifier
-    from sklearn.svm import SVC
-    from sslearn import wrapper
-
+def _peer(method: str, base: str, data: Dataset) -> str:
     knn, bayes, tree = KNeighborsClassifier(3), GaussianNB(), entropy_tree()
     svc = SVC(kernel="linear", random_state=0, probability=True)
     learner = {"kNN": knn, "naive Bayes": bayes, "SMO": svc}.get(base, tree)

@@ -4,8 +4,19 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+lazy import numpy as np
+lazy import pandas as pd
+lazy from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+lazy from sklearn.impute import SimpleImputer
+lazy from sklearn.linear_model import LogisticRegression
+lazy from sklearn.metrics import roc_auc_score
+lazy from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold
+lazy from sklearn.pipeline import Pipeline
+lazy from sklearn.preprocessing import StandardScaler
+
 from benchmarks._measure import Bench
 from benchmarks._table import Race
+lazy import biorepro
 
 N_FEATURES, N_SAMPLES_EACH = 16, 2
 N_RESAMPLES = 2000
@@ -27,9 +38,6 @@ def _inputs(folder: Path, n_patients: int) -> tuple[Path, Path]:
 
 def _write(path: Path, n_patients: int) -> Path:
     """Write skewed markers, of which three shift with the disease and one spreads."""
-    import numpy as np
-    import pandas as pd
-
     rng = np.random.default_rng(0)
     sick = rng.permutation(np.arange(n_patients) % 2)
     levels = rng.normal(size=(n_patients, N_FEATURES))
@@ -45,23 +53,11 @@ def _write(path: Path, n_patients: int) -> Path:
 
 
 def _ours(path: Path) -> str:
-    import biorepro
-
     result = biorepro.analyse(path, label="diagnosis", group="patient", progress=False)
     return _words(*result.scores.loc[0, ["auc", "auc_low", "auc_high"]])
 
 
 def _peer(rounds: int, path: Path) -> str:
-    import numpy as np
-    import pandas as pd
-    from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
-    from sklearn.impute import SimpleImputer
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.metrics import roc_auc_score
-    from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold
-    from sklearn.pipeline import Pipeline
-    from sklearn.preprocessing import StandardScaler
-
     table = pd.read_excel(path, engine="calamine")
     y, groups = (table.pop("diagnosis") == "cancer").to_numpy(), table.pop("patient").factorize()[0]
     X = table.to_numpy()

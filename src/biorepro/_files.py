@@ -13,6 +13,7 @@ import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+lazy from urllib.parse import quote
 
 from biorepro._errors import InputError, some
 
@@ -134,8 +135,6 @@ def shown(path: Path) -> str:
 
 def link_to(path: Path, start: Path) -> str:
     """Give the link to a file from a page in the folder `start`."""
-    from urllib.parse import quote
-
     if path.drive != start.drive:  # Windows has no relative path from one drive to another
         return path.as_uri()
     return quote(os.path.relpath(path, start).replace(os.sep, "/"))

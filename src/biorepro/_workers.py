@@ -8,6 +8,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from typing import Any
+lazy from multiprocessing import resource_tracker
+
+lazy import psutil
+lazy from joblib import effective_n_jobs
+lazy from joblib.externals.loky import ProcessPoolExecutor
 
 CHUNK = 100
 ONE_THREAD = dict.fromkeys(
@@ -17,14 +22,11 @@ ONE_THREAD = dict.fromkeys(
 
 def count_workers(n_jobs: int, n_tasks: int) -> int:
     """Give the number of workers worth starting. As in joblib, -1 asks for every core."""
-    from joblib import effective_n_jobs
-
     return max(1, min(effective_n_jobs(n_jobs), n_tasks))
 
 
 def follow_parent(parent: int) -> None:
     """End this worker as soon as the process that started it is gone, even by SIGKILL."""
-    import psutil
 
     def watch() -> None:
         # Not by os.getppid, which on Windows goes on naming a parent that has died.
@@ -43,8 +45,6 @@ def _holding_ctrl_c() -> Iterator[None]:
     if os.name != "posix" or threading.current_thread() is not threading.main_thread():
         yield
         return
-    from multiprocessing import resource_tracker
-
     resource_tracker.ensure_running()  # its start would unblock the signal
     held: list[int] = []
     handler = signal.signal(signal.SIGINT, lambda number, _: held.append(number))
@@ -63,8 +63,6 @@ def submit_all(
     function: Callable[[Any], Any], items: Sequence[Any], n_workers: int
 ) -> Iterator[list[Future[Any]]]:
     """Start `function` on each item, and stop the workers when the block ends."""
-    from joblib.externals.loky import ProcessPoolExecutor
-
     pool = ProcessPoolExecutor(
         n_workers, initializer=follow_parent, initargs=(os.getpid(),), env=ONE_THREAD
     )

@@ -10,8 +10,8 @@ from PIL import Image
 
 import biorepro
 from biorepro.data.bundled._simulate_cells import CELL_TYPES, CellType, draw_smear
-from biorepro.data.images import _pictures
 from biorepro.workflow.cli._main import main
+from biorepro.workflow.cli.studies import _predict
 
 KINDS = ("eosinophil", "lymphocyte")
 OTHER_STAIN = (2.6, 1.2, 0.4)  # multiplies the density of red, green and blue
@@ -84,7 +84,7 @@ def test_a_sheet_says_whose_cells_they_are(predict):
 
 def test_a_cell_that_is_counted_as_unknown_is_drawn_so(predict, monkeypatch):
     drawn = []
-    monkeypatch.setattr(_pictures, "mark_up", lambda _, __, labels: drawn.extend(labels) or b"")
+    monkeypatch.setattr(_predict, "mark_up", lambda _, __, labels: drawn.extend(labels) or b"")
     save("odd.png", CellType(26, 0.3, (4,), (0.7, 0.8, 0.1), 0.4), seed=0)
     predict("odd.png", "--all-cells", "--by-patient")
     assert pd.read_csv("predictions.csv").set_index("class")["count"]["unknown"] == 1

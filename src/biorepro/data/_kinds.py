@@ -3,16 +3,14 @@
 from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
 
 from biorepro import data
 from biorepro._errors import InputError, suggest
 from biorepro.data.folders._zips import holding_file
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from biorepro.data import Dataset, Hints, Source
+lazy from biorepro.data import Dataset, Hints, Source
 
 # These are tried in order. A new kind of input needs its class, and a line here.
 SOURCES = {
@@ -23,19 +21,19 @@ SOURCES = {
 }
 
 
-def source_class(kind: str) -> "type[Source]":
+def source_class(kind: str) -> type[Source]:
     """Give the class whose fields are the keys of a `data` block of this kind."""
     if kind not in SOURCES:
         raise InputError(f'data.kind is "{kind}". {suggest(kind, SOURCES)}')
     return getattr(data, SOURCES[kind])
 
 
-def source_of(block: dict[str, Any]) -> "Source":
+def source_of(block: dict[str, Any]) -> Source:
     """Give the reader of a `data` block whose keys are known to be right."""
     return source_class(block["kind"])(**{k: v for k, v in block.items() if k != "kind"})
 
 
-def as_input(found: Any) -> "Path | pd.DataFrame":
+def as_input(found: Any) -> Path | pd.DataFrame:
     """Take a DataFrame, or a path that exists, if only inside a zip."""
     if hasattr(found, "columns"):
         return found
@@ -48,8 +46,8 @@ def as_input(found: Any) -> "Path | pd.DataFrame":
 
 
 def discover(
-    found: Any, hints: "Hints", base: Path, *, n_jobs: int = 1
-) -> "tuple[dict[str, Any], Dataset]":
+    found: Any, hints: Hints, base: Path, *, n_jobs: int = 1
+) -> tuple[dict[str, Any], Dataset]:
     """Read a user's file, folder or DataFrame. Also give the `data` block that reads it again."""
     found = as_input(found)
     kind = _kind_of(found) if isinstance(found, Path) else "table"

@@ -3,13 +3,12 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from biorepro._errors import InputError
 from biorepro.data._hints import Hints
-
-if TYPE_CHECKING:
-    from biorepro.data._dataset import Dataset, Layout, Samples
+lazy from biorepro.data._dataset import Dataset, Layout, Samples
+lazy from biorepro.data._label_sheets import add_labels
 
 
 @dataclass(kw_only=True)
@@ -30,10 +29,8 @@ class Source(ABC):
         default_factory=list, metadata={"help": "Sheets from `biorepro suggest`, with more labels."}
     )
 
-    def load(self, base: Path, *, n_jobs: int = 1) -> "Dataset":
+    def load(self, base: Path, *, n_jobs: int = 1) -> Dataset:
         """Read the study's data, with the labels that have been added in sheets."""
-        from biorepro.data._label_sheets import add_labels
-
         dataset = self.read(base, n_jobs=n_jobs)
         for sheet in self.label_sheets:
             dataset = add_labels(dataset, base / sheet, self.class_names, self.exclude)
@@ -52,7 +49,7 @@ class Source(ABC):
     @classmethod
     def discover(
         cls, path: Path, hints: Hints, base: Path, *, n_jobs: int = 1
-    ) -> "tuple[Self, Dataset]":
+    ) -> tuple[Self, Dataset]:
         """Decide how to read a user's data, and read it."""
         source = cls.infer(path, hints, base)
         return source, source.read(base, n_jobs=n_jobs)
@@ -62,22 +59,20 @@ class Source(ABC):
         """List, sorted, the files whose content decides what `read` gives."""
 
     @abstractmethod
-    def read(self, base: Path, *, n_jobs: int = 1) -> "Dataset":
+    def read(self, base: Path, *, n_jobs: int = 1) -> Dataset:
         """Read the study's data. Relative paths start at `base`."""
 
     @abstractmethod
     def read_new(
-        self, path: Path, layout: "Layout", *, sheet: str | None = None, n_jobs: int = 1
-    ) -> "Samples":
+        self, path: Path, layout: Layout, *, sheet: str | None = None, n_jobs: int = 1
+    ) -> Samples:
         """Read new samples, which need no labels, into the columns of a trained study."""
 
-    def read_cohort(
-        self, path: Path, layout: "Layout", hints: Hints, *, n_jobs: int = 1
-    ) -> "Dataset":
+    def read_cohort(self, path: Path, layout: Layout, hints: Hints, *, n_jobs: int = 1) -> Dataset:
         """Read another labeled cohort into the columns of a trained study."""
         raise InputError("This kind of data has no labels in its file, so it cannot be validated.")
 
-    def patients_of(self, samples: "Samples") -> list[str]:
+    def patients_of(self, samples: Samples) -> list[str]:
         """Give the patient behind each new sample."""
         return samples.names
 

@@ -2,10 +2,8 @@
 
 import codecs
 import io
-from typing import IO, TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from gzip import GzipFile
+from typing import IO
+lazy from gzip import GzipFile
 
 
 def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
@@ -16,7 +14,7 @@ def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error("biorepro.windows-1252", _as_windows_1252)
 
 
-def open_text(stream: "IO[bytes] | GzipFile") -> io.TextIOWrapper:
+def open_text(stream: IO[bytes] | GzipFile) -> io.TextIOWrapper:
     """Read a stream as UTF-8, or as UTF-16 if it starts with that mark.
 
     A byte that is not valid there is read as Windows-1252, which Excel writes. So such a file is

@@ -1,6 +1,17 @@
 """Turn spectra and cell images into rows of numbers."""
 
-import lazy_loader
+lazy from biorepro.features.cells._measure import CELL_FEATURES, measure_cell
+lazy from biorepro.features.spectra._align import align_spectra, bin_spectra
+lazy from biorepro.features.spectra._chain import Windows, find_peaks, preprocess_spectrum
+lazy from biorepro.features.spectra._peaks import ReferencePeaks
 
-# The public names are in __init__.pyi, and load on first use so that commands start quickly.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "CELL_FEATURES",
+    "ReferencePeaks",
+    "Windows",
+    "align_spectra",
+    "bin_spectra",
+    "find_peaks",
+    "measure_cell",
+    "preprocess_spectrum",
+]

@@ -1,6 +1,7 @@
 """The frozen model: its file, and its predictions."""
 
-import lazy_loader
+lazy from biorepro.model._columns import ColumnValues
+lazy from biorepro.model._model import Model, Origin, load_model
+lazy from biorepro.model._predictions import Predictions, predict
 
-# The public names are in __init__.pyi, and load on first use so that commands start quickly.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = ["ColumnValues", "Model", "Origin", "Predictions", "load_model", "predict"]

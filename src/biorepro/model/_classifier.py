@@ -7,6 +7,7 @@ import numpy as np
 
 from biorepro.data import Layout
 from biorepro.model._columns import ColumnValues
+lazy from biorepro.methods import Columns, Encoded, class_probabilities, input_for
 
 
 @dataclass(frozen=True)
@@ -23,8 +24,6 @@ class Classifier:
         if hasattr(self.fitted, "decide"):
             proba = self.fitted.proba(X)
             return self.fitted.decide(proba), proba
-        from biorepro.methods import Columns, Encoded, class_probabilities, input_for
-
         rows = Encoded(X, Columns.from_names(self.layout.features, self.layout.levels))
         labels = np.asarray(self.fitted.predict(input_for(self.fitted, rows))).astype(int)
         return labels, class_probabilities(self.fitted, rows, self.n_classes)

@@ -1,13 +1,9 @@
 """Why a sample got its class: found by trying other values, so it works for any method."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from biorepro._errors import some
-
-if TYPE_CHECKING:
-    from biorepro.model._classifier import Classifier
+lazy from biorepro.model._classifier import Classifier
 
 N_REASONS = 3
 MAX_BLOCKS = 100  # columns tried at once; of more, neighbours are tried together first
@@ -15,7 +11,7 @@ MIN_EFFECT = 0.05  # in log odds
 SUREST = 1 - 1e-9
 
 
-def deciding_gaps(classifier: "Classifier", X: np.ndarray, labels: np.ndarray) -> dict[int, str]:
+def deciding_gaps(classifier: Classifier, X: np.ndarray, labels: np.ndarray) -> dict[int, str]:
     """Warn of each row whose class would change with a plausible value in one of its gaps."""
     values, layout = classifier.values, classifier.layout
     if values is None:
@@ -32,7 +28,7 @@ def deciding_gaps(classifier: "Classifier", X: np.ndarray, labels: np.ndarray) -
     return {row: f"its class depends on the missing {some(n)}" for row, n in deciding.items()}
 
 
-def reasons(classifier: "Classifier", sample: np.ndarray, label: int, name: str) -> str:
+def reasons(classifier: Classifier, sample: np.ndarray, label: int, name: str) -> str:
     """Name the features whose values, against typical ones, moved a sample's class most."""
     candidates = np.flatnonzero(~np.isnan(sample))
     while True:
@@ -53,7 +49,7 @@ def reasons(classifier: "Classifier", sample: np.ndarray, label: int, name: str)
 
 
 def _effects(
-    classifier: "Classifier", sample: np.ndarray, label: int, blocks: list[np.ndarray]
+    classifier: Classifier, sample: np.ndarray, label: int, blocks: list[np.ndarray]
 ) -> np.ndarray:
     """Give the log odds of a class that are lost when each block takes typical values."""
     assert classifier.values is not None

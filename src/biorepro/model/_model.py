@@ -5,9 +5,11 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import joblib
+lazy import pandas as pd
 
 from biorepro._errors import InputError
 from biorepro._files import shown, write_whole
@@ -19,9 +21,7 @@ from biorepro.model._classifier import Classifier
 from biorepro.model._columns import ColumnValues
 from biorepro.model._format1 import SCHEMA, read_format1
 from biorepro.model._objects import UnstorableError, flatten, rebuild
-
-if TYPE_CHECKING:
-    import pandas as pd
+lazy from biorepro.model._predictions import predict
 
 FORMAT_VERSION = 2
 ABOUT, CONTENT = "about.json", "model.json"
@@ -84,8 +84,6 @@ class Model:
         try:
             return digest_of(self._content())
         except UnstorableError:
-            import joblib
-
             return joblib.hash([getattr(self, name) for name in CONTENT_FIELDS])[:12]
 
     @cached_property
@@ -108,7 +106,7 @@ class Model:
         """Give the features of rows as they were read."""
         return self.step.transform(X) if self.step else X
 
-    def predict(self, data: "str | PathLike[str] | pd.DataFrame", **options: Any) -> "pd.DataFrame":
+    def predict(self, data: str | PathLike[str] | pd.DataFrame, **options: Any) -> pd.DataFrame:
         """Classify new samples, in input order.
 
         Parameters
@@ -123,10 +121,6 @@ class Model:
         DataFrame
             The columns of the command's file. ``attrs["notes"]`` has what it would print.
         """
-        import pandas as pd
-
-        from biorepro.model._predictions import predict
-
         found = predict(self, data, **options)
         table = pd.DataFrame(found.rows)
         table.attrs["notes"] = found.notes
@@ -145,7 +139,7 @@ class Model:
         about |= {"origin": asdict(self.origin), "scores": self.scores}
         return pack({ABOUT: json_bytes(about)} | content)
 
-    def save(self, path: "str | PathLike[str]") -> None:
+    def save(self, path: str | PathLike[str]) -> None:
         """Write the model to a new file. No file is ever replaced."""
         path, content = Path(path), self.to_bytes()
         if path.exists() and not (path.is_file() and path.read_bytes() == content):
@@ -158,7 +152,7 @@ class Model:
         return {CONTENT: json_bytes(fields)} | arrays
 
 
-def load_model(path: "str | PathLike[str]") -> Model:
+def load_model(path: str | PathLike[str]) -> Model:
     """Open a model file. No code from the file runs, and nothing is fitted.
 
     Raises
@@ -178,7 +172,7 @@ def load_model(path: "str | PathLike[str]") -> Model:
         features = model.classifier.layout.features
         model.classifier.answer(np.zeros((1, len(features))))
         model.source  # noqa: B018
-    except (InputError, PermissionError):
+    except InputError, PermissionError:
         raise
     except Exception as error:  # a damaged archive can fail in any way
         raise InputError(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from biorepro.model._model import Model
+lazy from biorepro.evaluation import wilson_interval
 
 UNKNOWN = "unknown"
 
@@ -45,8 +46,6 @@ def pool_samples(model: Model, patients: list[str], answers: Answers) -> list[di
 
 def count_cells(model: Model, patients: list[str], answers: Answers) -> list[dict[str, Any]]:
     """Give each patient's differential count, with intervals. Unknown cells count apart."""
-    from biorepro.evaluation import wilson_interval
-
     kinds = [*model.classes, UNKNOWN]
     kind_of = np.where(answers.unknown, len(model.classes), answers.labels)
     table = []

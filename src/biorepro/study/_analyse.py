@@ -2,9 +2,10 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tqdm import tqdm
+lazy import pandas as pd
 
 from biorepro.data import Dataset, as_input
 from biorepro.evaluation import Finished, Outcome, Trials
@@ -16,12 +17,9 @@ from biorepro.study._options import Options
 from biorepro.study._result import Result, summarise
 from biorepro.study._table import expand
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 
 def analyse(
-    data: "str | PathLike[str] | pd.DataFrame",
+    data: str | PathLike[str] | pd.DataFrame,
     *,
     seed: int = 0,
     n_jobs: int = -1,

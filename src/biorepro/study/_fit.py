@@ -6,7 +6,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from importlib import import_module
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from threadpoolctl import threadpool_limits
 
 from biorepro import evaluation
 from biorepro._digests import NUMERIC, versions
@@ -15,9 +17,7 @@ from biorepro.data import Dataset
 from biorepro.evaluation import Outcome, Plan, outside_test_set
 from biorepro.study._config import SHARES, StudyConfig
 from biorepro.study._table import Order
-
-if TYPE_CHECKING:
-    from biorepro.model import Model
+lazy from biorepro.model import ColumnValues, Model, Origin
 
 Build = Callable[[dict[str, Any]], Any]
 
@@ -35,7 +35,7 @@ def build_bundled(config: Any) -> Any:
 
 
 def run_trials(
-    trials: "evaluation.Trials", configs: list[dict[str, Any]], plan: Plan, build: Build
+    trials: evaluation.Trials, configs: list[dict[str, Any]], plan: Plan, build: Build
 ) -> list[Outcome | str]:
     """Give each estimator's held-out predictions under one plan, or else what stopped it."""
     results: dict[int, Outcome | Exception] = {}
@@ -69,10 +69,8 @@ def fit_final(dataset: Dataset, order: Order, build: Build) -> tuple[Any, Any]:
             raise InputError(f"The final model cannot be fitted: {error}") from error
 
 
-def fit_model(study: StudyConfig, dataset: Dataset, order: Order, build: Build) -> "Model":
+def fit_model(study: StudyConfig, dataset: Dataset, order: Order, build: Build) -> Model:
     """Fit the model that predicts new samples."""
-    from biorepro.model import ColumnValues, Model, Origin
-
     step, estimator = fit_final(dataset, order, build)
     described = (
         replace(dataset, X=step.transform(dataset.X), layout=step.layout) if step else dataset
@@ -118,7 +116,5 @@ def _without_folders(block: dict[str, Any]) -> dict[str, Any]:
 @contextmanager
 def _repeatably() -> Iterator[None]:
     """Use one thread, so that sums are taken in the same order whatever the machine."""
-    from threadpoolctl import threadpool_limits
-
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         yield

@@ -49,7 +49,7 @@ def _convert(option: Field[Any], value: Any) -> Any:
     if option.type == float | None:
         try:
             return float(value)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(f'{option.name} is "{value}". Give a share, such as 0.9.') from None
     if option.default_factory not in (list, dict):
         return fspath(value) if isinstance(value, PathLike) else str(value)

@@ -4,7 +4,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
 
 from biorepro import report
 from biorepro._digests import NUMERIC, code_digest, versions
@@ -16,9 +18,6 @@ from biorepro.model import Model
 from biorepro.study._config import Fetch, StudyConfig
 from biorepro.study._fit import Build, fit_final
 from biorepro.study._table import Order
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 SCIENCE = ("data", "features", "methods", "evaluation")
 MODEL_FILE = "auto.model"
@@ -35,16 +34,16 @@ class Result:
     """
 
     evaluation: Evaluation
-    provenance: "report.Provenance"
+    provenance: report.Provenance
     model: Model | None = None
 
     @property
-    def scores(self) -> "pd.DataFrame":
+    def scores(self) -> pd.DataFrame:
         """The table of ``results.csv``: a row for each method and task."""
         return _frame(report.results_table(self.evaluation))
 
     @property
-    def heldout(self) -> "pd.DataFrame":
+    def heldout(self) -> pd.DataFrame:
         """The table of ``heldout.csv``: each sample's held-out class and probabilities."""
         return _frame(report.heldout_table(self.evaluation))
 
@@ -101,7 +100,7 @@ def summarise(
     return Result(evaluation, provenance, model and with_scores(model, evaluation))
 
 
-def describe(study: StudyConfig, dataset: Dataset, *, seed: int) -> "report.Provenance":
+def describe(study: StudyConfig, dataset: Dataset, *, seed: int) -> report.Provenance:
     """Give what a reader needs to repeat a study."""
     return report.Provenance(
         versions=versions("biorepro", *NUMERIC),
@@ -136,7 +135,5 @@ def panel_formula(dataset: Dataset, order: Order, build: Build) -> str:
     return panel.formula(layout.features, layout.levels, dataset.classes)
 
 
-def _frame(rows: list[dict[str, object]]) -> "pd.DataFrame":
-    import pandas as pd
-
+def _frame(rows: list[dict[str, object]]) -> pd.DataFrame:
     return pd.DataFrame(rows)

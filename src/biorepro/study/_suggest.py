@@ -1,6 +1,9 @@
 """Choose the unlabeled samples whose labels would teach a model most."""
 
 import numpy as np
+lazy from sklearn.cluster import KMeans
+lazy from sklearn.decomposition import PCA
+lazy from sklearn.preprocessing import StandardScaler
 
 from biorepro._errors import InputError
 from biorepro.data import UNLABELED, Dataset
@@ -46,9 +49,6 @@ def suggest_samples(dataset: Dataset, order: Order, build: Build, n: int) -> dic
 
 def _coordinates(X: np.ndarray) -> np.ndarray:
     """Give the leading principal components of the standardised columns."""
-    from sklearn.decomposition import PCA
-    from sklearn.preprocessing import StandardScaler
-
     Z = np.nan_to_num(StandardScaler().fit_transform(X[:, ~np.isnan(X).all(axis=0)]))
     return PCA(min(N_COMPONENTS, *Z.shape), random_state=0).fit_transform(Z.clip(-CLIP, CLIP))
 
@@ -57,8 +57,6 @@ def _spread_over(
     points: np.ndarray, pool: np.ndarray, known: np.ndarray, n: int, seed: int
 ) -> list[int]:
     """Take the sample nearest each cluster's centre, first in large clusters with no label."""
-    from sklearn.cluster import KMeans
-
     if len(pool) <= n:
         return pool.tolist()
     rows = np.concatenate([pool, known])

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from biorepro._errors import InputError, OpenQuestionsError, some, suggest
 from biorepro.data import UNLABELED, Dataset, as_input
@@ -16,9 +17,6 @@ from biorepro.study._new import positive_question, spelt_as
 from biorepro.study._options import COHORT_OPTIONS, Options
 from biorepro.study._result import Result, describe
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 SAME_DATA = (
     "These are the very samples that the model was fitted on, so the scores are too high and "
     "validate nothing. Give another cohort."
@@ -28,7 +26,7 @@ NO_OTHER_COHORT = "It is the model's own training data."
 
 def validate(
     model: Model | str | PathLike[str],
-    data: "str | PathLike[str] | pd.DataFrame",
+    data: str | PathLike[str] | pd.DataFrame,
     *,
     n_jobs: int = -1,
     **options: Any,

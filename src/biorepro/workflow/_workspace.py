@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import yaml
+lazy from filelock import FileLock
 
 from biorepro._errors import InputError
 
@@ -57,8 +58,6 @@ class Workspace:
 
     def lock(self, name: str, *, wait: bool = True) -> AbstractContextManager[object]:
         """Keep other commands out of a piece of work. A killed command lets go by itself."""
-        from filelock import FileLock
-
         return FileLock(self.cache / "locks" / name, blocking=wait)
 
     def options(self, group: str) -> list[str]:

@@ -28,7 +28,9 @@ def simulate(seed, centres=CENTRES, marker=1):
 
 def write(path, intensity, mz=MZ):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("".join(map("{:.4f},{:.2f}\n".format, mz.tolist(), intensity.tolist())))
+    path.write_text(
+        "".join(map("{:.4f},{:.2f}\n".format, mz.tolist(), intensity.tolist(), strict=True))
+    )
     return path
 
 

@@ -13,9 +13,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+lazy from tqdm import tqdm
+
 from biorepro._errors import InputError, some, suggest
 from biorepro.data.bundled._http import CHUNK, MIRROR, get, write_chunks
 from biorepro.data.bundled._staging import staging
+lazy from biorepro.data.folders._listing import list_files
 
 RESOURCES = Path(__file__).parent / "resources"
 
@@ -143,15 +146,11 @@ def _digest(checksums: dict[str, str]) -> str:
 
 def _refuse_other_files(folder: Path, remote: Remote, name: str) -> None:
     """They would be read as samples, and are not ours to delete."""
-    from biorepro.data.folders._listing import list_files
-
     if others := sorted(set(list_files(folder)) - {*remote.files, *remote.extras}):
         raise InputError(f"{folder} holds files that are not {name}'s: {some(others)}. Move them.")
 
 
 def _complete(name: str, remote: Remote, wrong: list[str], stage: Path) -> None:
-    from tqdm import tqdm
-
     origin = f"The copy in {MIRROR}" if os.environ.get(MIRROR) else "The download"
     advice = f"{origin} is damaged or has changed. Try again, or set {MIRROR} to a good copy."
     incoming = stage.with_name("incoming")

@@ -4,6 +4,11 @@ import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+lazy import requests
+lazy from tqdm import tqdm
+lazy from urllib3 import Retry
+lazy from urllib3.exceptions import InvalidHeader
+
 from biorepro._errors import InputError
 
 MIRROR = "BIOREPRO_MIRROR"
@@ -17,8 +22,6 @@ MAX_BYTES = 2 * 10**9  # of any one file or archive
 
 def get(url: str, target: Path) -> None:
     """Save a URL's content. Passing faults are retried, no sooner than the server asks."""
-    import requests
-    from tqdm import tqdm
 
     def counted(response: requests.Response) -> Iterator[bytes]:
         total = int(response.headers.get("Content-Length", 0)) or None
@@ -56,12 +59,9 @@ def get(url: str, target: Path) -> None:
 
 def _seconds(retry_after: str) -> float:
     """Read a Retry-After header, which holds seconds or a date."""
-    from urllib3 import Retry
-    from urllib3.exceptions import InvalidHeader
-
     try:
         return Retry().parse_retry_after(retry_after)
-    except (InvalidHeader, ValueError):
+    except InvalidHeader, ValueError:
         return 0.0
 
 

@@ -6,6 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
+lazy from sklearn.datasets import load_breast_cancer
 
 _COHORT = {"normal": 70, "benign": 30, "malignant": 50}
 # The median of normal patients, the spread of the logarithm, and the shifts, in spreads, of benign
@@ -109,8 +110,6 @@ def _draw(
 
 def write_wdbc(folder: Path, seed: int) -> None:
     """Write wdbc.csv: the 569 real tumours of Wolberg, Street and Mangasarian. No seed is used."""
-    from sklearn.datasets import load_breast_cancer
-
     data = load_breast_cancer()
     rows = zip(*data.data.T.tolist(), data.target_names[data.target], strict=True)
     _write(folder / "wdbc.csv", [*data.feature_names, "diagnosis"], rows)

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+lazy from filelock import FileLock
+
 from biorepro._errors import InputError
 
 
@@ -13,8 +15,6 @@ def staging(folder: Path) -> Iterator[Path]:
 
     The place is the same each time, so that work can go on after a kill.
     """
-    from filelock import FileLock
-
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_name(f".{folder.name}.lock")):

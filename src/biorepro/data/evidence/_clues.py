@@ -38,7 +38,7 @@ class Clue:
     fact: Fact | None = None  # where the keys come from, unless from the order of the rows
     pattern: str | None = None  # the part of the fact's text that is the key
     by_order: bool = False  # the keys follow from the order of the rows
-    parent: "Clue | None" = None  # whose numbering starts again in each class or batch
+    parent: Clue | None = None  # whose numbering starts again in each class or batch
 
     @cached_property
     def is_bare_number(self) -> bool:
@@ -70,7 +70,7 @@ class Clue:
         """Whether the keys of a study file can say it."""
         return not (self.by_order or self.parent)
 
-    def within(self, strata: np.ndarray, name: str) -> "Clue":
+    def within(self, strata: np.ndarray, name: str) -> Clue:
         """Give the reading in which one key in two classes, or two batches, is two patients."""
         keys = np.where(self.keys == GAP, GAP, cross(strata - strata.min(), self.keys))
         return replace(self, keys=keys, sharing=f"{self.sharing} and {name}", parent=self)

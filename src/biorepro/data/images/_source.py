@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -13,10 +13,10 @@ from biorepro.data.folders._files import Measured
 from biorepro.data.folders._listing import note_files
 from biorepro.data.folders._source import FolderSource
 from biorepro.features.cells._scale import Scale
-
-if TYPE_CHECKING:
-    from biorepro.data.images._photographs import Reading
-    from biorepro.data.images._pictures import Picture
+lazy from biorepro.data.images._photographs import CUT, Reading, measure_files
+lazy from biorepro.data.images._pictures import Picture, draw_contact_sheet, draw_picture
+lazy from biorepro.features.cells._field import NoCellError
+lazy from biorepro.features.cells._measure import CELL_FEATURES, CELL_VIEWS
 
 DESCRIPTION = (
     "In each image the white cell and its nucleus were segmented by optical density, with no "
@@ -60,8 +60,6 @@ class ImageSource(FolderSource):
                 "This model takes sizes relative to the frame, so it cannot judge the cells of a "
                 "wider field. Fit it again with `dvc repro`, or leave out --all-cells."
             )
-        from biorepro.data.images._photographs import measure_files
-
         folder, files, notes = self._list_new(path)
         results = measure_files([folder / file for file in files], n_jobs, all_cells=True)
         names: list[str] = []
@@ -102,8 +100,6 @@ class ImageSource(FolderSource):
 
         The layout that comes with them reads more of that laboratory's images at the same scale.
         """
-        from biorepro.data.images._photographs import CUT, measure_files
-
         folder, files, _ = self._list_new(path)
         results = measure_files([folder / file for file in files], n_jobs, all_cells=True)
         readings = [result for result in results if not isinstance(result, InputError)]
@@ -119,10 +115,8 @@ class ImageSource(FolderSource):
         X = np.reshape(rows, (len(rows), len(layout.features)))
         return replace(layout, recipe=asdict(scale)), X
 
-    def pictures(self, base: Path, names: list[str]) -> "dict[str, Picture]":
+    def pictures(self, base: Path, names: list[str]) -> dict[str, Picture]:
         """Draw some of the study's samples with their outlines, as far as their files are there."""
-        from biorepro.data.images._pictures import draw_picture
-
         paths = {entry.name: entry.path for entry in self.entries(base)[0]}
         drawn = {name: draw_picture(paths[name]) for name in names if name in paths}
         return {name: picture for name, picture in drawn.items() if picture}
@@ -130,10 +124,6 @@ class ImageSource(FolderSource):
     def measure(
         self, paths: list[Path], names: list[str], layout: Layout | None, n_jobs: int
     ) -> Measured:
-        from biorepro.data.images._photographs import measure_files
-        from biorepro.features.cells._field import NoCellError
-        from biorepro.features.cells._measure import CELL_FEATURES, CELL_VIEWS
-
         scale = _scale_of(layout) if layout else None
         results = measure_files(paths, n_jobs, released=bool(layout and not scale))
         readings = {i: r for i, r in enumerate(results) if not isinstance(r, InputError)}
@@ -170,21 +160,17 @@ class ImageSource(FolderSource):
         )
 
     def _illustrate(self, dataset: Dataset, paths: dict[str, Path]) -> Dataset:
-        from biorepro.data.images._pictures import draw_contact_sheet
-
         return replace(dataset, contact_sheet=draw_contact_sheet(dataset, paths))
 
 
 def _scale_of(layout: Layout) -> Scale | None:
     """Give the scale of a model's sizes. A model of format 1 has none."""
-    from biorepro.features.cells._measure import CELL_FEATURES
-
     if layout.features != list(CELL_FEATURES):
         raise InputError("The model was fitted to other cell measurements. Run `dvc repro`.")
     return Scale.from_recipe(layout.recipe) if layout.recipe else None
 
 
-def _batches(readings: "list[Reading | None]") -> dict[str, list[str]]:
+def _batches(readings: list[Reading | None]) -> dict[str, list[str]]:
     """Give each image's camera and size, where they differ. An image with no cell has neither."""
     cameras = [reading.camera if reading else "" for reading in readings]
     sizes = [reading.size if reading else "" for reading in readings]

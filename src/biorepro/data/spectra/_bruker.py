@@ -35,7 +35,7 @@ def read_bruker(data: bytes, fid: Path) -> Recording:
     if said.get("HPClUse") == "yes":
         try:
             mz = mz - _high_precision_error(said, mz)
-        except (ValueError, UnreadableError):
+        except ValueError, UnreadableError:
             remarks.append("its high-precision calibration is unreadable, and is not applied")
     if "CTOF2CalibrationConstants" in said.get("NTBCal", ""):
         remarks.append("its calibration has further terms, and only the quadratic one is applied")

@@ -39,13 +39,13 @@ class Extent:
         return cls(float(mz[0]), float(mz[-1]), len(mz))
 
     @classmethod
-    def usual(cls, extents: Sequence["Extent"]) -> Self:
+    def usual(cls, extents: Sequence[Extent]) -> Self:
         """Find the range that most spectra cover, so that a few short ones do not narrow it."""
         low = np.quantile([e.low for e in extents], 1 - MIN_WITH_RANGE, method="lower")
         high = np.quantile([e.high for e in extents], MIN_WITH_RANGE, method="higher")
         return cls(float(low), float(high), int(np.median([e.n_points for e in extents])))
 
-    def covers(self, other: "Extent") -> bool:
+    def covers(self, other: Extent) -> bool:
         """Tell whether this reaches both ends of another, but for what drift explains."""
         spare = SPARE_POINTS * (other.high - other.low) / other.n_points
         starts = self.low <= other.low + MAX_DRIFT * abs(other.low) + spare

@@ -6,9 +6,12 @@ import re
 from itertools import islice
 
 import numpy as np
+lazy import pyarrow as pa
+lazy from pyarrow import csv
 
 from biorepro.data._text import decode
 from biorepro.data.spectra._recording import Recording, UnreadableError
+lazy from biorepro.data.spectra._decimals import parse_decimals
 
 MAX_TITLE_LINES = 1000
 MAX_LINE = 1000  # bytes, of a line of numbers
@@ -110,14 +113,9 @@ def _parse_regular(
 ) -> list[np.ndarray]:
     """Parse at full speed lines that are all alike. Any other line raises ValueError."""
     point = b"," if comma else b"."
-    if len(body) > LONG and n_columns == 2:
-        from biorepro.data.spectra._decimals import parse_decimals
-
-        if (columns := parse_decimals(body, mark, point)) is not None:
-            return list(columns)
-
-    import pyarrow as pa
-    from pyarrow import csv
+    is_long_pair = len(body) > LONG and n_columns == 2
+    if is_long_pair and (columns := parse_decimals(body, mark, point)) is not None:
+        return list(columns)
 
     names = [str(j) for j in range(n_columns)]
     # Arrow gets a copy of its own. Its threads may let go of the bytes after this returns, and

@@ -7,6 +7,8 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+lazy from pyteomics.mzml import MzML
+lazy from pyteomics.mzxml import MzXML
 
 from biorepro.data.spectra._recording import Recording, UnreadableError
 from biorepro.features.spectra._align import Spectrum
@@ -40,8 +42,6 @@ def read_xml(data: bytes, suffix: str, polarity: str) -> Recording:
 
 
 def _read_mzml(stream: io.BytesIO) -> tuple[Scans, dict[str, str]]:
-    from pyteomics.mzml import MzML
-
     # Without a vocabulary, Pyteomics downloads one. It only asks it for the types of values.
     vocabulary: Any = defaultdict(lambda: SimpleNamespace(name=None, relationship=[]))
     scans: Scans = defaultdict(list)
@@ -59,8 +59,6 @@ def _read_mzml(stream: io.BytesIO) -> tuple[Scans, dict[str, str]]:
 
 
 def _read_mzxml(stream: io.BytesIO) -> tuple[Scans, dict[str, str]]:
-    from pyteomics.mzxml import MzXML
-
     scans: Scans = defaultdict(list)
     with MzXML(stream, **_OPTIONS) as reader:
         for scan in reader:

@@ -77,7 +77,7 @@ class Cells:
         codes, numbers = np.where(mask, BLANK, self.codes), np.where(mask, np.nan, self.numbers)
         return replace(self, codes=codes, numbers=numbers)
 
-    def beside(self, right: "Cells") -> Self:
+    def beside(self, right: Cells) -> Self:
         """Put more columns to the right of these."""
         shifted = np.where(right.codes > BLANK, right.codes + len(self.texts), right.codes)
         codes, numbers = np.hstack([self.codes, shifted]), np.hstack([self.numbers, right.numbers])

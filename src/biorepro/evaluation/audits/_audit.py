@@ -13,6 +13,6 @@ class Audit:
     advice: str = ""  # the end of `text` that says what to do
 
     @classmethod
-    def flag(cls, check: str, finding: str, advice: str) -> "Audit":
+    def flag(cls, check: str, finding: str, advice: str) -> Audit:
         """Give a check that failed."""
         return cls(check, True, f"{finding} {advice}", advice)

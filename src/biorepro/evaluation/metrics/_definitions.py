@@ -12,7 +12,7 @@ class Estimate:
     high: float
 
     @classmethod
-    def spanning(cls, value: float, *intervals: tuple[float, float]) -> "Estimate":
+    def spanning(cls, value: float, *intervals: tuple[float, float]) -> Estimate:
         """Give a share the interval that holds all of `intervals`, within 0 and 1."""
         lows, highs = zip(*intervals, strict=True)
         low, high = min(value, *lows), max(value, *highs)

@@ -14,6 +14,7 @@ from biorepro.evaluation.novelty._clouds import (
     strangeness,
 )
 from biorepro.evaluation.novelty._ranges import MIN_UNITS, column_bounds, stray, usual_levels
+lazy from biorepro.evaluation.designs._splits import outside_test_set
 
 N_FOLDS = 5
 MAX_HELD_OUT = 5000
@@ -57,8 +58,6 @@ class Envelope:
     @classmethod
     def fit(cls, dataset: Dataset, units: np.ndarray) -> Self:
         """Learn the region outside any test set, and set the limits from units held out in turn."""
-        from biorepro.evaluation.designs._splits import outside_test_set
-
         X, layout = dataset.X, dataset.layout
         rows = np.flatnonzero(outside_test_set(dataset, units) & ~np.isnan(X).all(axis=1))
         names, unit = np.unique(units[rows], return_inverse=True)

@@ -31,7 +31,7 @@ class Split:
         """All rows, after the layout's step has been fitted to the training ones."""
         return self.source.after_step(np.union1d(self.fold.labeled, self.fold.unlabeled))
 
-    def fit(self, estimator: BaseEstimator, *, on_gram: bool = True) -> "Fitted":
+    def fit(self, estimator: BaseEstimator, *, on_gram: bool = True) -> Fitted:
         """Fit a copy of an estimator to the training rows, with any hidden labels hidden."""
         fold, train = self.fold, self.fold.labeled
         if uses_unlabeled(estimator):

@@ -22,7 +22,7 @@ class Matrices:
         self.columns = Columns.from_names(layout.features, layout.levels)
         self._after_step: dict[bytes, tuple[np.ndarray, Layout]] = {}
 
-    def after_step(self, train: np.ndarray) -> "Matrices":
+    def after_step(self, train: np.ndarray) -> Matrices:
         """Give all rows after the layout's step, if it has one, fitted to the `train` rows.
 
         A step costs more than most fits, so the next method in the same fold gets it again.

@@ -148,7 +148,7 @@ def _shape(cell: Cell) -> list[float]:
         cv2.mean(depth, cell.nucleus)[0] / (area / np.pi) ** 0.5,
         area / cell_area,
         *(part**0.5 * cell.patch.zoom for part in (area, hull_area, cell_area - area, cell_area)),
-        2 * depth.max() * cell.patch.zoom,
+        2 * float(depth.max()) * cell.patch.zoom,
     ]
 
 

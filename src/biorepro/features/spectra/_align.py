@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+lazy from scipy.ndimage import median_filter
 
 from biorepro.features.spectra._warp import MAX_DRIFT
 
@@ -166,8 +167,6 @@ def regular_axis(mz: np.ndarray) -> np.ndarray:
     >>> regular_axis(np.array([1.0, 2, 3, 6, 7])).tolist()
     [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]
     """
-    from scipy.ndimage import median_filter
-
     gaps = np.diff(mz)
     spacing = median_filter(gaps, SPACING_WINDOW, mode="nearest")
     places = np.cumsum([0, *np.maximum(np.rint(gaps / spacing), 1)])

@@ -6,6 +6,9 @@ from functools import cache
 from typing import Self
 
 import numpy as np
+lazy from scipy import signal
+
+lazy from biorepro.features.spectra._kernels import clip_peaks, local_maxima, weighted_sums
 
 MAD_TO_DEVIATION = 1.4826  # for normal noise
 SIGNAL_TO_NOISE = 2.0
@@ -43,8 +46,6 @@ class Windows:
 
 def peak_width(intensities: Sequence[np.ndarray]) -> float:
     """Measure the usual width of clear peaks at half their height, in points. 0 means no peaks."""
-    from scipy import signal
-
     widths = []
     for intensity in intensities:
         clear = max(CLEAR_OF_NOISE * point_noise(intensity), CLEAR_SHARE * np.ptp(intensity))
@@ -99,8 +100,6 @@ def smooth(values: np.ndarray, half_window: int) -> np.ndarray:
 
 def _savitzky_golay(values: np.ndarray, half_window: int) -> np.ndarray:
     """Filter as `scipy.signal.savgol_filter` does, several times faster."""
-    from biorepro.features.spectra._kernels import weighted_sums
-
     half = min(half_window, (len(values) - 1) // 2)
     if 2 * half <= SMOOTHING_DEGREE:
         return values
@@ -119,8 +118,6 @@ def _cubic_fit(half: int) -> tuple[np.ndarray, np.ndarray]:
 
 def snip_baseline(values: np.ndarray, iterations: int) -> np.ndarray:
     """Estimate the baseline by SNIP, with a decreasing window."""
-    from biorepro.features.spectra._kernels import clip_peaks
-
     return clip_peaks(np.array(values, dtype=np.float64), iterations)
 
 
@@ -155,8 +152,6 @@ def find_peaks(values: np.ndarray, half_window: int, floor: float | None = None)
     >>> find_peaks(np.array([0, 1, 0, 9, 7, 8, 0, 1, 0, 6, 0]), 2).tolist()
     [3, 9]
     """
-    from biorepro.features.spectra._kernels import local_maxima
-
     if floor is None:
         floor = SIGNAL_TO_NOISE * noise_level(values)
     return local_maxima(np.array(values, dtype=np.float64), half_window, floor)

@@ -66,7 +66,7 @@ class Columns:
         """The name to print for a column."""
         return f"x{j}" if self.names is None else str(self.names[j])
 
-    def take(self, indices: Sequence[int] | np.ndarray) -> "Columns":
+    def take(self, indices: Sequence[int] | np.ndarray) -> Columns:
         """Describe `X[:, indices]`."""
         kept = np.asarray(indices).tolist()
         names = None if self.names is None else [self.names[j] for j in kept]

@@ -6,9 +6,7 @@ import pickle
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 _results: ContextVar[dict[str, Any] | None] = ContextVar("results", default=None)
 
@@ -27,7 +25,7 @@ def shared_fits() -> Iterator[None]:
         _results.reset(token)
 
 
-def shared(key: tuple[Any, ...], compute: Callable[[], T]) -> T:
+def shared[T](key: tuple[Any, ...], compute: Callable[[], T]) -> T:
     """Call `compute`, or reuse its result. `key` holds all that the result depends on."""
     results = _results.get()
     if results is None:

@@ -30,7 +30,7 @@ def draw_gaps(
     if not has_gaps(X):
         return X
     gappy = np.flatnonzero(np.isnan(X).any(axis=0))
-    labeled = X[np.ix_(y >= 0, gappy)]
+    labeled = X[np.ix_(np.flatnonzero(y >= 0), gappy)]
     known, counts = _sort_known(labeled)
     members = np.eye(y.max() + 1)[y[y >= 0]].T * weights
     normal = _normal_scores(labeled)

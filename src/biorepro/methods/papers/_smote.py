@@ -1,6 +1,7 @@
 """imbalanced-learn's SMOTE, for tables with gaps, nominal columns and very small classes."""
 
 import numpy as np
+lazy from imblearn.over_sampling import SMOTE
 
 _UNSEEN = 2.0**-40  # scales a column so that it is interpolated, but adds nothing to distances
 
@@ -91,8 +92,6 @@ def _synthesise(
 
 
 def _smote(points: np.ndarray, n_new: int, k: int, state: np.random.RandomState) -> np.ndarray:
-    from imblearn.over_sampling import SMOTE  # slow to import, and `predict` does not need it
-
     # SMOTE insists on a second class, which it never looks at: give it a row of padding.
     padded, y = np.vstack([points, points[:1]]), np.append(np.zeros(len(points), dtype=int), 1)
     smote = SMOTE(sampling_strategy={0: len(points) + n_new}, k_neighbors=k, random_state=state)

@@ -15,6 +15,7 @@ from biorepro.methods.core._base import class_probabilities, fit_learner
 from biorepro.methods.core._columns import Columns, Encoded, encode_input
 from biorepro.methods.core._partial_labels import PartlyLabeledClassifier, encode_partial_labels
 from biorepro.methods.core._sharing import shared
+lazy from biorepro.methods.weka._knn import KNNClassifier
 
 LEARNER = [HasMethods(["fit", "predict"]), None]
 SHARE = [Interval(Real, 0, 1, closed="both")]
@@ -56,7 +57,7 @@ class Task:
         sizes = np.bincount(self.labeled[:, 1], minlength=self.n_classes)
         return (sizes / sizes[sizes > 0].min() + 0.5).astype(np.intp)
 
-    def view(self, columns: np.ndarray) -> "Task":
+    def view(self, columns: np.ndarray) -> Task:
         """The same task on some of the columns."""
         return replace(self, X=self.X.take(columns, axis=1), columns=self.columns.take(columns))
 
@@ -67,7 +68,7 @@ class Task:
         rows = [self.rng.choice(np.flatnonzero(self.y == label)) for label in missed]
         return np.vstack([sample, pair_up(np.array(rows, dtype=np.intp), missed)])
 
-    def train(self, estimator: Any, *sets: np.ndarray, weights: Any = None) -> "Member":
+    def train(self, estimator: Any, *sets: np.ndarray, weights: Any = None) -> Member:
         """Fit a clone of `estimator` on the union of some training sets."""
         rows, labels = np.vstack(sets).T
         seed = self.rng.randint(2**31 - 1)
@@ -128,10 +129,6 @@ def learner_or_default(estimator: Any) -> Any:
     """The base learner. The default is 3-NN, because one neighbour is always sure of itself."""
     if estimator is not None:
         return estimator
-    from biorepro.methods.weka._knn import (
-        KNNClassifier,  # loads Numba, which other learners may not need
-    )
-
     return KNNClassifier(n_neighbors=3)
 
 

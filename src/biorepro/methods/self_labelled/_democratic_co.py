@@ -91,7 +91,7 @@ class DemocraticCoClassifier(SelfLabelledClassifier):
             votes = mark_votes(np.stack([member.on_unlabeled for member in members]))
             labels, offered = propose(votes, _weights(members))
             proposals = pair_up(task.unlabeled, labels)
-            noise_rate = 1 - np.mean(list(map(_lower_limit, members, taken)))
+            noise_rate = 1 - np.mean(list(map(_lower_limit, members, taken, strict=True)))
             for i, estimator in enumerate(estimators):
                 offer = proposals[offered[i] & ~np.isin(task.unlabeled, taken[i][:, 0])]
                 size, noisier = (

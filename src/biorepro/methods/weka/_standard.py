@@ -10,6 +10,10 @@ from scipy.special import expit, softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils._param_validation import Interval
+lazy from sklearn import ensemble
+lazy from sklearn.linear_model import LogisticRegression
+lazy from sklearn.naive_bayes import ComplementNB, MultinomialNB
+lazy from sklearn.neural_network import MLPClassifier
 
 from biorepro.methods.core._base import ColumnClassifier, WeightedClassifier
 from biorepro.methods.core._columns import Preparation
@@ -58,8 +62,6 @@ class LogisticClassifier(WeightedClassifier):
         self.ridge = ridge
 
     def _fit(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
-        from sklearn.linear_model import LogisticRegression
-
         self.preparation_ = Preparation.fit(X, self.columns_.n_levels, weights)
         space, Z = RowSpace.fit_transform(self.preparation_.transform(X), weights)
         # Newton's method takes few steps, but each costs the cube of the number of slopes.
@@ -120,8 +122,6 @@ class MultinomialNBClassifier(_CountingNB):
     """
 
     def _train(self, counts: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[Any, Any]:
-        from sklearn.naive_bayes import MultinomialNB
-
         sizes = np.bincount(y, weights) + 1
         model = MultinomialNB(alpha=self.alpha).fit(counts, y, weights)
         return model.feature_log_prob_.T, np.log(sizes / sizes.sum())
@@ -142,8 +142,6 @@ class ComplementNBClassifier(_CountingNB):
     """
 
     def _train(self, counts: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[Any, Any]:
-        from sklearn.naive_bayes import ComplementNB
-
         model = ComplementNB(alpha=self.alpha).fit(counts, y, weights)
         return model.feature_log_prob_.T, np.zeros(self.n_classes_)
 
@@ -170,8 +168,6 @@ class RandomForestClassifier(_Prepared):
         self.random_state = random_state
 
     def _train(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Any:
-        from sklearn import ensemble
-
         # scikit-learn's trees cannot split a column in tiny units, such as moles.
         self.standardiser_, Z = Standardiser.fit_transform(X, weights)
         return ensemble.RandomForestClassifier(
@@ -231,8 +227,6 @@ class MultilayerPerceptronClassifier(_Prepared):
         self.random_state = random_state
 
     def _train(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Any:
-        from sklearn.neural_network import MLPClassifier
-
         self.space_, Z = RowSpace.fit_transform(X, weights)
         # Keep unit variance per input, or a wide table would saturate the first weights.
         self.gain_ = (Z.shape[1] / X.shape[1]) ** 0.5

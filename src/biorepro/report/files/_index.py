@@ -45,7 +45,7 @@ def _read_summary(folder: Path) -> dict[str, Any] | None:
     """Read a report's ``data.json``. A damaged or foreign one must not stop the index."""
     try:
         study = json.loads((folder / "data.json").read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     if not (isinstance(study, dict) and study.keys() >= SUMMARY_KEYS):
         return None

@@ -65,8 +65,8 @@ def _gaps(view: Overview) -> Iterator[str]:
         return
     yield (
         f"Of all values, {gaps.sum():,} ({percent(gaps.mean())}) were missing, in "
-        f"{counted(gaps.any(axis=0).sum(), 'feature')} and "
-        f"{counted(gaps.any(axis=1).sum(), 'sample')}."
+        f"{counted(int(gaps.any(axis=0).sum()), 'feature')} and "
+        f"{counted(int(gaps.any(axis=1).sum()), 'sample')}."
     )
     if view.validates:
         yield "Each was filled with the fixed value that the model carries from its training data."

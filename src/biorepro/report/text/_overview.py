@@ -4,19 +4,16 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
 from biorepro.evaluation import Evaluation, Row, is_main
 from biorepro.report.text._wording import case_name, joined, sentence_case
 
-T = TypeVar("T")
-
 SMALL_TABLE = 12
 
 
-def grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+def grouped[T](items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
     """Gather the items that have the same key, in order of first appearance."""
     groups = defaultdict(list)
     for item in items:

@@ -68,7 +68,9 @@ def _align(grid: list[list[str]]) -> list[str]:
         widths.pop()
     first = min(first, WIDTH - sum(width + 2 for width in widths))
     return [
-        "  ".join([shorten(label, first).ljust(first), *map(str.rjust, cells, widths)]).rstrip()
+        "  ".join(
+            [shorten(label, first).ljust(first), *map(str.rjust, cells, widths, strict=False)]
+        ).rstrip()
         for label, *cells in grid
     ]
 

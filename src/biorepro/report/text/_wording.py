@@ -1,10 +1,8 @@
 """How numbers and the parts of a study are put into words, the same way everywhere."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from biorepro.evaluation import Row
+lazy from biorepro.evaluation import Row
 
 ALPHA = 0.05
 PROTOCOLS = {"paper": "paper's protocol", "strict": "strict protocol"}
@@ -95,7 +93,7 @@ def protocol_name(protocol: str) -> str:
     return sentence_case(PROTOCOLS.get(protocol, protocol))
 
 
-def case_name(row: "Row", *, protocol: bool = False, ratio: bool = True) -> str:
+def case_name(row: Row, *, protocol: bool = False, ratio: bool = True) -> str:
     """Say which task, labeled ratio and protocol a row belongs to, where there is one to name."""
     classes = " vs ".join(row.classes) if len(row.classes) == 2 else f"{len(row.classes)} classes"
     task = f"{row.task.replace('stage', 'stage ')} ({classes})"
@@ -107,7 +105,7 @@ def case_name(row: "Row", *, protocol: bool = False, ratio: bool = True) -> str:
     )
 
 
-def count_unit(row: "Row") -> str:
+def count_unit(row: Row) -> str:
     """Say what the numbers of a row's confusion matrix are."""
     n_repeats = row.design.n_repeats * row.n_seeds
     return f"Mean numbers of samples over {n_repeats} repeats" if n_repeats > 1 else "Samples"
@@ -123,7 +121,7 @@ def paragraph(sentences: Iterable[str]) -> str:
     return " ".join(filter(None, sentences))
 
 
-def counting(row: "Row") -> str:
+def counting(row: Row) -> str:
     """Say how a row's leading scores count samples, unless each simply counts once."""
     return COUNTINGS.get(row.metric, "")
 

@@ -34,7 +34,7 @@ def files_digest(workspace: Workspace, files: list[Path], base: Path) -> str:
     memo = workspace.cache / "digests" / f"{digest(str(base))}.json"
     try:
         known = json.loads(memo.read_text(encoding="utf-8"))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         known = {}
     found, named = {}, []
     for path in files:

@@ -10,9 +10,17 @@ from functools import partial
 from operator import call
 from pathlib import Path
 from typing import Any
+lazy from unittest import mock
 
 from omegaconf import DictConfig
 from tqdm import tqdm
+lazy import psutil
+lazy import submitit
+lazy from hydra._internal.callbacks import Callbacks
+lazy from hydra.core.global_hydra import GlobalHydra
+lazy from hydra.core.plugins import Plugins
+lazy from hydra.core.utils import JobStatus
+lazy from hydra.types import HydraContext
 
 from biorepro._files import write_whole
 from biorepro._workers import count_workers, follow_parent, submit_all
@@ -98,12 +106,6 @@ def _run_in_pool(
 
 def _run_launcher(workspace: Workspace, batches: Sequence[Work], overrides: Sequence[str]) -> None:
     """Hand the batches to the launcher that `overrides` choose, such as joblib or slurm."""
-    from hydra._internal.callbacks import Callbacks
-    from hydra.core.global_hydra import GlobalHydra
-    from hydra.core.plugins import Plugins
-    from hydra.core.utils import JobStatus
-    from hydra.types import HydraContext
-
     with (
         explained("Launcher"),
         hydra_config(workspace, ["hydra.mode=MULTIRUN", *overrides]) as config,
@@ -132,8 +134,6 @@ def _run_launcher(workspace: Workspace, batches: Sequence[Work], overrides: Sequ
 
 
 def _run_job(batches: Sequence[Work], submitter: int, config: DictConfig) -> None:
-    import psutil
-
     # Not only the parent: on Windows, a virtual environment's launcher stands between the two.
     if submitter in [process.pid for process in psutil.Process().parents()[:2]]:
         follow_parent(submitter)
@@ -143,10 +143,6 @@ def _run_job(batches: Sequence[Work], submitter: int, config: DictConfig) -> Non
 
 def _waiting_for_all_jobs() -> AbstractContextManager[object]:
     """Hydra's submitit launcher gives up at the first job that fails, while others still run."""
-    from unittest import mock
-
-    import submitit
-
     submit = submitit.AutoExecutor.map_array
 
     def submit_and_wait(*args: Any) -> Any:

@@ -4,7 +4,7 @@ import shutil
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from biorepro import data
 from biorepro._digests import NUMERIC, code_digest, digest, versions
@@ -15,9 +15,7 @@ from biorepro.study import StudyConfig
 from biorepro.workflow._workspace import Workspace
 from biorepro.workflow.cache._fingerprint import READERS, file_digest, files_digest
 from biorepro.workflow.config._compose import checked, literal
-
-if TYPE_CHECKING:
-    from biorepro.data import Dataset, Source
+lazy from biorepro.data import Dataset, Source
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,7 @@ class Prepared:
         return digest([file_digest(self.folder / name) for name in ("X.npy", "dataset.json")])
 
     @cached_property
-    def dataset(self) -> "Dataset":
+    def dataset(self) -> Dataset:
         """The data set itself."""
         return data.Dataset.load(self.folder)
 
@@ -40,11 +38,11 @@ class Prepared:
         """Tell whether it is whole, and was made from the data, settings and code behind `key`."""
         try:
             return (self.folder / "key.txt").read_text() == f"{key} {self.digest}"
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return False
 
 
-def make_source(block: dict[str, Any], study: str) -> "Source":
+def make_source(block: dict[str, Any], study: str) -> Source:
     """Check a study's `data` block against its kind."""
     keys = literal({key: value for key, value in block.items() if key != "kind"})
     where = f"conf/study/{study}.yaml"

@@ -8,6 +8,9 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
+lazy from hydra.errors import InstantiationException
+lazy from hydra.utils import instantiate
+
 from biorepro import evaluation
 from biorepro._digests import digest
 from biorepro._errors import InputError
@@ -50,16 +53,13 @@ class Batch:
 
 
 @lru_cache(maxsize=1)
-def _trials_on(folder: Path, data_hash: str) -> "evaluation.Trials":
+def _trials_on(folder: Path, data_hash: str) -> evaluation.Trials:
     """Keep a data set's Gram matrix and units from one batch to the next."""
     return evaluation.Trials(Prepared(folder).dataset)
 
 
 def instantiate_estimator(workspace: Workspace, config: dict[str, Any]) -> Any:
     """Build an estimator. Its `_target_` may be in a module at the top of the workspace."""
-    from hydra.errors import InstantiationException
-    from hydra.utils import instantiate
-
     if str(workspace.root) not in sys.path:
         sys.path.append(str(workspace.root))
     try:
@@ -144,6 +144,6 @@ def _load(path: Path) -> Outcome | None:
         return Outcome.from_bytes(path.read_bytes())
     except FileNotFoundError:
         return None
-    except (ValueError, KeyError, EOFError, zipfile.BadZipFile):
+    except ValueError, KeyError, EOFError, zipfile.BadZipFile:
         path.unlink(missing_ok=True)  # damaged, so it is computed again
         return None

@@ -124,7 +124,7 @@ def _objects(workspace: Workspace, stage: dict[str, Any]) -> Iterator[Path]:
 def _read_yaml(path: Path) -> dict[str, Any]:
     try:
         return dict(load_yaml(path))
-    except (OSError, yaml.YAMLError, TypeError, ValueError):  # DVC says what is wrong with it
+    except OSError, yaml.YAMLError, TypeError, ValueError:  # DVC says what is wrong with it
         return {}
 
 
@@ -142,7 +142,7 @@ def _ledger(workspace: Workspace, study: str) -> Path:
 def _used_by(workspace: Workspace, study: str) -> set[Path]:
     try:
         names = json.loads(_ledger(workspace, study).read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return set()
     return {workspace.root / name for name in names}
 

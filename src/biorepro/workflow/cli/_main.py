@@ -33,7 +33,7 @@ def _stoppable() -> Iterator[None]:
         asked.append(number)
         raise KeyboardInterrupt
 
-    def ask_again(lost: "sys.UnraisableHookArgs") -> None:
+    def ask_again(lost: sys.UnraisableHookArgs) -> None:
         """An exception cannot leave a finaliser, so stop once that has ended."""
         if asked and lost.exc_type is KeyboardInterrupt:
             threading.Timer(0.01, signal.raise_signal, (asked[-1],)).start()

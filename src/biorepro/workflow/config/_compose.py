@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from itertools import islice, product
 from pathlib import Path
-from typing import Any, TypeVar, cast, get_origin, get_type_hints
+from typing import Any, cast, get_origin, get_type_hints
 
 import yaml
 from hydra import compose, initialize_config_dir
@@ -21,8 +21,6 @@ from biorepro._errors import InputError, suggest
 from biorepro._files import shown
 from biorepro.study import Choice, Job, StudyConfig
 from biorepro.workflow._workspace import Workspace
-
-T = TypeVar("T")
 
 SHAPES = {list: "a list, as [a, b]", dict: "pairs, as {a: x, b: y}"}
 MAX_JOBS = 10_000
@@ -61,7 +59,7 @@ def explained(where: str) -> Iterator[None]:
         raise InputError(f"{where}: {text}") from error
 
 
-def checked(schema: type[T], values: Any, where: str) -> T:
+def checked[T](schema: type[T], values: Any, where: str) -> T:
     """Build a dataclass from plain values, refusing unknown keys and wrong types."""
     types = get_type_hints(schema)
     for key, value in values.items():

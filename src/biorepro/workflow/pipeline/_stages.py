@@ -12,7 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from biorepro._digests import digest
 from biorepro._errors import InputError
@@ -21,9 +21,22 @@ from biorepro.report import REPORT_FILES
 from biorepro.workflow._workspace import Workspace
 from biorepro.workflow.pipeline._summary import Summary
 from biorepro.workflow.upkeep._outputs import FAILURE, FORMULA, check_outputs, clear_step
-
-if TYPE_CHECKING:
-    from biorepro.study import Job, Order
+lazy from biorepro.model import load_model
+lazy from biorepro.report import summary_text, write_report
+lazy from biorepro.study import Job, Order, check_study, expand, final_order, panel_formula
+lazy from biorepro.workflow.cache import _prepare
+lazy from biorepro.workflow.cache._launch import compute
+lazy from biorepro.workflow.cache._models import FinalFit
+lazy from biorepro.workflow.cache._prepare import Prepared, prepare
+lazy from biorepro.workflow.cache._trials import (
+    TrialSet,
+    instantiate_estimator,
+    record_failure,
+    trial_file,
+)
+lazy from biorepro.workflow.config._compose import compose_jobs
+lazy from biorepro.workflow.config._table import Catalogue
+lazy from biorepro.workflow.pipeline._results import deliver, score
 
 STAGES = ("fetch", "preprocess", "train", "evaluate")
 STEPS = ("fetched", "prepared", "trials")  # the folder in data/ that each but the last one fills
@@ -97,8 +110,6 @@ def _fetch(workspace: Workspace, overrides: list[str]) -> None:
     if "error" in inputs:
         raise InputError(inputs["error"])
     if "files" not in inputs:  # else `configure` has just found the user's files
-        from biorepro.workflow.cache import _prepare
-
         study = _job(workspace, overrides).study
         _prepare.fetch(workspace, study)
         inputs = _prepare.fetch_inputs(workspace, study)
@@ -106,9 +117,6 @@ def _fetch(workspace: Workspace, overrides: list[str]) -> None:
 
 
 def _preprocess(workspace: Workspace, overrides: list[str]) -> None:
-    from biorepro.study import check_study
-    from biorepro.workflow.cache._prepare import prepare
-
     job = _job(workspace, overrides)
     prepared = prepare(workspace, job.study, job.choice.n_jobs)
     folder, dataset = workspace.data("prepared", job.study.name), prepared.dataset
@@ -127,13 +135,6 @@ def _preprocess(workspace: Workspace, overrides: list[str]) -> None:
 
 
 def _train(workspace: Workspace, overrides: list[str]) -> None:
-    from biorepro.study import check_study, expand, final_order
-    from biorepro.workflow.cache._launch import compute
-    from biorepro.workflow.cache._models import FinalFit
-    from biorepro.workflow.cache._prepare import prepare
-    from biorepro.workflow.cache._trials import TrialSet, record_failure, trial_file
-    from biorepro.workflow.config._table import Catalogue
-
     job = _job(workspace, overrides)
     study, choice = job.study, job.choice
     prepared = prepare(workspace, study, choice.n_jobs)
@@ -157,26 +158,14 @@ def _train(workspace: Workspace, overrides: list[str]) -> None:
         final.model().save(fresh / path.name)
 
 
-def _fit_formula(workspace: Workspace, data: Path, order: "Order", folder: Path) -> None:
+def _fit_formula(workspace: Workspace, data: Path, order: Order, folder: Path) -> None:
     """Fit the panel's formula in a worker, which spares `evaluate` the import of scikit-learn."""
-    from biorepro.study import panel_formula
-    from biorepro.workflow.cache._prepare import Prepared
-    from biorepro.workflow.cache._trials import instantiate_estimator
-
     build = partial(instantiate_estimator, workspace)
     with suppress(InputError):  # then its trials fail too, and the report says why
         write_whole(folder / FORMULA, panel_formula(Prepared(data).dataset, order, build))
 
 
 def _evaluate(workspace: Workspace, overrides: list[str]) -> None:
-    from biorepro.model import load_model
-    from biorepro.report import summary_text, write_report
-    from biorepro.study import expand
-    from biorepro.workflow.cache._prepare import Prepared
-    from biorepro.workflow.cache._trials import TrialSet
-    from biorepro.workflow.config._table import Catalogue
-    from biorepro.workflow.pipeline._results import deliver, score
-
     job = _job(workspace, overrides)
     name, folder = job.study.name, workspace.report(job.study.name)
     data, done = workspace.data("prepared", name), workspace.data("trials", name)
@@ -196,9 +185,7 @@ def _evaluate(workspace: Workspace, overrides: list[str]) -> None:
     print(summary_text(result.evaluation))
 
 
-def _job(workspace: Workspace, overrides: list[str]) -> "Job":
-    from biorepro.workflow.config._compose import compose_jobs
-
+def _job(workspace: Workspace, overrides: list[str]) -> Job:
     return compose_jobs(workspace, overrides, multirun=False)[0]
 
 

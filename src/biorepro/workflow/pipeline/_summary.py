@@ -30,5 +30,5 @@ class Summary:
             values = json.loads(workspace.runs(study).read_bytes())
             delivery = values["delivery"] and Delivery.from_json(values["delivery"])
             return cls(**values | {"delivery": delivery})
-        except (FileNotFoundError, ValueError, KeyError, TypeError):
+        except FileNotFoundError, ValueError, KeyError, TypeError:
             return None

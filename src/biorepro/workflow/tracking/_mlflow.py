@@ -10,6 +10,9 @@ import numpy as np
 from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, Experiment, Metric, Param, RunTag
 from tqdm import tqdm
+lazy from dulwich.errors import NotGitRepository
+lazy from dulwich.repo import Repo
+lazy from mlflow.pyfunc import save_model
 
 from biorepro import __version__
 from biorepro._digests import digest
@@ -30,6 +33,7 @@ from biorepro.workflow.tracking._records import (
 )
 from biorepro.workflow.tracking._store import STORE_ERRORS, all_runs
 from biorepro.workflow.tracking._view import VIEW, VIEW_TAG, describe_run, describe_study
+lazy from biorepro.model import load_model
 
 MILLISECONDS = 1000  # in a second
 NOTE = "mlflow.note.content"
@@ -123,10 +127,6 @@ class Logger:
         )
 
     def _log_model(self, run_id: str, model_hash: str) -> None:
-        from mlflow.pyfunc import save_model
-
-        from biorepro.model import load_model
-
         path = self.workspace.root / self.delivery.model
         if not path.exists() or load_model(path).hash != model_hash:
             return  # replaced while this delivery waited for its store
@@ -146,9 +146,6 @@ class Logger:
     @cached_property
     def _origin(self) -> dict[str, str]:
         """The tags that say where a run came from."""
-        from dulwich.errors import NotGitRepository
-        from dulwich.repo import Repo
-
         delivery = self.delivery
         tags = {"data": delivery.data, "report": delivery.report, "command": delivery.command}
         tags |= {"mlflow.source.name": delivery.command, "mlflow.source.type": "LOCAL"}

@@ -10,6 +10,8 @@ from biorepro._files import shown, write_whole
 from biorepro.workflow._workspace import Workspace
 from biorepro.workflow.tracking._local import STORE, logged_runs, named_server, repair_paths
 from biorepro.workflow.tracking._records import Delivery
+lazy from biorepro.workflow.tracking._mlflow import Logger
+lazy from biorepro.workflow.tracking._store import STORE_ERRORS, erase_study, open_store, reason
 
 
 def track(workspace: Workspace, deliveries: list[Delivery]) -> None:
@@ -35,8 +37,6 @@ def forget(workspace: Workspace, study: str) -> None:
         if named_server(workspace):
             print("Its runs in the store of MLFLOW_TRACKING_URI stay. Delete them there.")
         if (workspace.root / STORE).exists():
-            from biorepro.workflow.tracking._store import STORE_ERRORS, erase_study, reason
-
             try:
                 erase_study(workspace, study)
             except STORE_ERRORS as error:
@@ -44,9 +44,6 @@ def forget(workspace: Workspace, study: str) -> None:
 
 
 def _send(workspace: Workspace, letters: list[Path]) -> None:
-    from biorepro.workflow.tracking._mlflow import Logger
-    from biorepro.workflow.tracking._store import STORE_ERRORS, open_store, reason
-
     n_new = 0
     try:
         client = open_store(workspace)
@@ -68,6 +65,6 @@ def _send(workspace: Workspace, letters: list[Path]) -> None:
 def _read(letter: Path) -> Delivery | None:
     try:
         return Delivery.from_json(json.loads(letter.read_bytes()))
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         print(f"Skipped the damaged {shown(letter)}: run its command again.", file=sys.stderr)
         return None

@@ -8,6 +8,10 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+lazy from dulwich.errors import NotGitRepository
+lazy from dulwich.ignore import IgnoreFilterManager
+lazy from dulwich.repo import Repo
+
 from biorepro._files import write_whole
 from biorepro.workflow._workspace import Workspace
 
@@ -21,9 +25,6 @@ TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".arff")
 
 def start_repository(folder: Path) -> None:
     """Give a new workspace its rules, and the git repository that DVC needs."""
-    from dulwich.errors import NotGitRepository
-    from dulwich.repo import Repo
-
     folder.mkdir(parents=True, exist_ok=True)
     try:
         Repo.discover(str(folder)).close()
@@ -37,8 +38,6 @@ def start_repository(folder: Path) -> None:
 
 def keep_out_of_git(workspace: Workspace, paths: Iterable[Path] = ()) -> None:
     """Make git ignore all that biorepro writes, and some paths that no rule names or hides yet."""
-    from dulwich.ignore import IgnoreFilterManager
-
     root, file = workspace.root.resolve(), workspace.root / ".gitignore"
     found = file.read_text("utf-8", "surrogateescape").splitlines() if file.exists() else []
     is_checkout = (root / "src" / "biorepro").is_dir()

@@ -93,7 +93,7 @@ def studies_run_into(folder: Path) -> set[str]:
         if (folder / ".gitignore").read_text(encoding="utf-8") != RUN_GITIGNORE:
             return set()
         return {job["study"] for job in load_yaml(folder / RUN_FILE)}
-    except (OSError, ValueError, yaml.YAMLError, TypeError, KeyError):
+    except OSError, ValueError, yaml.YAMLError, TypeError, KeyError:
         return set()
 
 
@@ -110,7 +110,7 @@ def _old_report(folder: Path) -> list[Path]:
     try:
         about = json.loads((folder / "data.json").read_bytes())
         page = (folder / "index.html").read_bytes()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return []
     if not (isinstance(about, dict) and about.keys() >= {"study", "audits", "data_hash"}):
         return []

@@ -3,18 +3,15 @@
 import io
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import yaml
+lazy from ruamel.yaml import YAML, CommentedSeq, YAMLError
 
 from biorepro._errors import InputError, some
 from biorepro._files import files_in, shown, write_whole
 from biorepro.workflow._workspace import Workspace, load_yaml
 from biorepro.workflow.upkeep._git import keep_out_of_git
 from biorepro.workflow.upkeep._outputs import check_data_place, output_folders, own_outputs
-
-if TYPE_CHECKING:
-    from ruamel.yaml import YAML
 
 # The keys of a `data` block that can name a file or folder. `sheet` may also name a worksheet.
 PATH_KEYS, SHEET_KEYS = ("path", "test", "test_path"), ("sheet", "test_sheet")
@@ -72,7 +69,7 @@ def data_paths(workspace: Workspace, name: str) -> list[Path]:
         block = {} if study.get("fetch") else study["data"]
         places = [workspace.root / str(block[key]) for key in PATH_KEYS if block.get(key)]
         sheets = [block.get(key) for key in SHEET_KEYS] + list(block.get("label_sheets") or [])
-    except (OSError, yaml.YAMLError, AttributeError, KeyError, TypeError):
+    except OSError, yaml.YAMLError, AttributeError, KeyError, TypeError:
         return []  # composing the study gives the message
     files = [workspace.root / str(sheet) for sheet in sheets if sheet]
     files += [parent for place in places for parent in place.parents]  # a zip that holds the data
@@ -89,10 +86,8 @@ def keep_studies_out_of_git(workspace: Workspace) -> None:
         keep_out_of_git(workspace, paths)
 
 
-def yaml_editor() -> "YAML":
+def yaml_editor() -> YAML:
     """Give a reader and writer of YAML that keeps comments, and spells out null."""
-    from ruamel.yaml import YAML
-
     editor = YAML()
     editor.representer.add_representer(
         type(None), lambda r, _: r.represent_scalar("tag:yaml.org,2002:null", "null")
@@ -102,8 +97,6 @@ def yaml_editor() -> "YAML":
 
 def _with_study(path: Path, name: str, *, listed: bool) -> str:
     """Give the text of a params.yaml with or without a study, and with all of its comments."""
-    from ruamel.yaml import CommentedSeq, YAMLError
-
     editor, output = yaml_editor(), io.StringIO()
     editor.indent(sequence=4, offset=2)
     try:

@@ -4,7 +4,8 @@ import gzip
 import zlib
 from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+
+lazy import pandas as pd
 
 from biorepro._errors import InputError
 from biorepro.data._text import open_text
@@ -15,10 +16,7 @@ from biorepro.data.tables.formats._delimited import read_delimited
 from biorepro.data.tables.formats._typed import PACKAGES, read_frame, read_package, read_parquet
 from biorepro.data.tables.formats._workbook import read_workbook
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-Table: TypeAlias = "Path | pd.DataFrame"
+type Table = "Path | pd.DataFrame"
 
 TEXTS = (".csv", ".tsv", ".tab", ".txt", ".data", ".arff")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")

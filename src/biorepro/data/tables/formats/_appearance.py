@@ -9,6 +9,8 @@ from itertools import product
 from pathlib import Path
 from xml.etree import ElementTree
 
+lazy import xlrd
+
 from biorepro._errors import InputError
 from biorepro.data.tables._limits import check_bytes, check_cells
 
@@ -124,8 +126,6 @@ def _read_xlsx(archive: zipfile.ZipFile, title: str) -> Appearance:
 
 
 def _read_xls(path: Path, title: str) -> Appearance:
-    import xlrd
-
     try:
         with xlrd.open_workbook(
             path, io.StringIO(), formatting_info=True, on_demand=True, ragged_rows=True

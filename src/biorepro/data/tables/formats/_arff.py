@@ -4,6 +4,7 @@ import re
 from typing import TextIO
 
 import numpy as np
+lazy import arff
 
 from biorepro._errors import InputError
 from biorepro.data.tables._cells import Cells
@@ -15,8 +16,6 @@ _DECLARATION = r"""(?i)^(@attribute\s+(?:'.*?'|".*?"|\S+)\s+)"""
 
 def read_arff(text: TextIO, where: str) -> Page:
     """Read a stream that can be rewound. Attributes that are declared nominal stay so."""
-    import arff
-
     rows, n_attributes = [], 0
     for number, line in enumerate(text, 1):
         if line.lstrip().startswith("@"):

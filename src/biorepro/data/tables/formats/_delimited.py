@@ -10,6 +10,8 @@ from itertools import chain
 from typing import TextIO
 
 import numpy as np
+lazy import pyarrow as pa
+lazy import pyarrow.compute as pc
 
 from biorepro._errors import InputError
 from biorepro.data.tables._cells import BLANK, NUMBER, Cells, Vocabulary
@@ -139,9 +141,6 @@ def _parse_as_text(block: str, vocabulary: Vocabulary) -> tuple[np.ndarray, np.n
 
 def _parse_in_bulk(block: str, vocabulary: Vocabulary, mark: str) -> tuple[np.ndarray, np.ndarray]:
     """Give the codes and numbers of some cells. With no one decimal `mark`, decimals stay text."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
     # Arrow takes the cells as bytes and offsets, which spares Python a string for each.
     data = np.frombuffer(block.encode(), np.uint8)
     ends = np.flatnonzero(data == ord(END))

@@ -3,17 +3,17 @@
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy import pandas as pd
+lazy import pyarrow as pa
+lazy import pyarrow.parquet as pq
+lazy import pyreadstat
 
 from biorepro._errors import InputError
 from biorepro.data.tables._cells import BLANK, NUMBER, Cells, Vocabulary
 from biorepro.data.tables._grid import Page
 from biorepro.data.tables._limits import MAX_CELLS, check_bytes, check_cells
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 PACKAGES = {  # the function of pyreadstat for each suffix
     ".sav": "read_sav",
@@ -43,10 +43,8 @@ def as_cell(value: object) -> str | float:
     return "" if value is None else str(value)
 
 
-def read_frame(frame: "pd.DataFrame", where: str = "the DataFrame") -> Page:
+def read_frame(frame: pd.DataFrame, where: str = "the DataFrame") -> Page:
     """Read a DataFrame. An index of names is a column, and a categorical column is nominal."""
-    import pandas as pd
-
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"A table is a path or a pandas DataFrame, not {type(frame).__name__}.")
     check_cells(frame.size, where)
@@ -86,16 +84,13 @@ def _name(column: object) -> str:
     return " ".join(map(str, column)) if isinstance(column, tuple) else str(column)
 
 
-def _read_saved_frame(frame: "pd.DataFrame", path: Path) -> Page:
+def _read_saved_frame(frame: pd.DataFrame, path: Path) -> Page:
     """Number the rows as a viewer of the file does."""
     return replace(read_frame(frame, path.name), rows=np.arange(len(frame) + 1))
 
 
 def read_parquet(path: Path) -> Page:
     """Read a Parquet file."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
     try:
         about = pq.read_metadata(path)
         check_cells(about.num_rows * about.num_columns, path.name)
@@ -121,8 +116,6 @@ def catalog_of(path: Path) -> Path | None:
 
 def read_package(path: Path) -> Page:
     """Read an SPSS, Stata or SAS file. Its declared gaps are blank, and its codes are named."""
-    import pyreadstat
-
     read = getattr(pyreadstat, PACKAGES[path.suffix.lower()])
     try:
         _, about = read(path, metadataonly=True)

@@ -4,10 +4,17 @@ import zipfile
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from xml.etree.ElementTree import ParseError
 
 import numpy as np
+lazy from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from biorepro._errors import InputError, some, suggest
 from biorepro.data._labels import fold
@@ -17,9 +24,6 @@ from biorepro.data.tables._limits import check_cells
 from biorepro.data.tables.formats._appearance import Appearance, check_unpacked, read_appearance
 from biorepro.data.tables.formats._typed import as_cell
 
-if TYPE_CHECKING:
-    from python_calamine import CalamineWorkbook
-
 FEW_ROWS = 8
 
 
@@ -27,8 +31,6 @@ def read_workbook(
     path: Path, sheet: str | None, wanted: Collection[str], prefer: str | None, skip: str | None
 ) -> Page:
     """Read the given sheet, or the one that holds the data. See `read_page`."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
     try:
         check_unpacked(path)
         with path.open("rb") as file:
@@ -58,10 +60,8 @@ def read_workbook(
 
 
 def _read_sheet(
-    book: "CalamineWorkbook", path: Path, title: str, looks: Appearance, n_rows: int | None = None
+    book: CalamineWorkbook, path: Path, title: str, looks: Appearance, n_rows: int | None = None
 ) -> Page:
-    from python_calamine import CellError
-
     has_merges = path.suffix.lower() != ".ods"
     sheet = book.get_sheet_by_name(title, load_merged_cells=has_merges)
     top, left = sheet.start or (0, 0)
@@ -97,7 +97,7 @@ def _read_sheet(
 
 
 def _choose_sheet(
-    book: "CalamineWorkbook", path: Path, titles: list[str], keys: set[str], prefer: str | None
+    book: CalamineWorkbook, path: Path, titles: list[str], keys: set[str], prefer: str | None
 ) -> str:
     def score(title: str) -> tuple[int, int, bool] | None:
         page = _read_sheet(book, path, title, Appearance(), TOP)

@@ -65,5 +65,5 @@ class OneColumnClassifier(RuleClassifier):
 
     def _lines(self) -> list[str]:
         conditions = [*self._conditions(), f"{self.columns_.name(self.feature_)} is missing"]
-        outcomes = map(self._outcome, self.proba_, self.counts_)
+        outcomes = map(self._outcome, self.proba_, self.counts_, strict=True)
         return [f"{test}: {outcome}" for test, outcome in zip(conditions, outcomes, strict=True)]

@@ -45,6 +45,6 @@ def _results_folder(path: Path, out: Path | None, purpose: str) -> Path:
     return out
 
 
-def _save(result: "study.Result", out: Path) -> None:
+def _save(result: study.Result, out: Path) -> None:
     result.save(out)
     print(f"{result!r}\n\nOpen {shown(out / 'index.html')}.")

@@ -14,6 +14,9 @@ from biorepro.model._patients import UNKNOWN
 from biorepro.model._predictions import Predictions
 from biorepro.report import csv_bytes
 from biorepro.workflow._workspace import Workspace
+lazy from biorepro.data.images._pictures import mark_up
+lazy from biorepro.workflow.cache._models import final_fit, open_saved
+lazy from biorepro.workflow.upkeep._git import keep_out_of_git
 
 SPREADSHEETS = (".xlsx", ".xls", ".ods")
 
@@ -33,8 +36,6 @@ def predict(name: str, path: Path, out: Path, method: str | None, **options: Any
 
     found = models.predict(open_model(name, method, may_fit=True), path, n_jobs=-1, **options)
     if workspace := _workspace_of(name):
-        from biorepro.workflow.upkeep._git import keep_out_of_git
-
         keep_out_of_git(workspace, [out])
     write_own(out, csv_bytes(found.rows))
     print("\n".join(found.notes))
@@ -46,8 +47,6 @@ def predict(name: str, path: Path, out: Path, method: str | None, **options: Any
 
 def export(name: str, out: Path, method: str | None) -> None:
     """Save a study's model as a file that needs no workspace, and that nothing replaces."""
-    from biorepro.workflow.cache._models import final_fit, open_saved
-
     workspace = Workspace.find()
     if any(
         out.resolve().is_relative_to(workspace.root / top) for top in ("models", "data", ".cache")
@@ -69,8 +68,6 @@ def open_model(name: str, method: str | None, *, may_fit: bool) -> Model:
         if method:
             raise InputError("A model file holds one method. Leave out --method.")
         return load_model(name)
-    from biorepro.workflow.cache._models import final_fit, open_saved
-
     if method in (None, "auto") and (model := open_saved(workspace, name)):
         return model
     if not may_fit:
@@ -98,8 +95,6 @@ def _workspace_of(name: str) -> Workspace | None:
 
 def _mark_up(found: Predictions, images: Path, out: Path) -> None:
     """Write each image again, with a numbered box around each of its cells."""
-    from biorepro.data.images._pictures import mark_up
-
     boxes, labels = defaultdict(list), defaultdict(list)
     for row, cell in enumerate(found.samples):
         if cell["x"] is None:

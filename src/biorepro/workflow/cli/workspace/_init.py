@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+lazy from dvc.config import Config
+
 from biorepro._errors import InputError, some
 from biorepro._files import shown
 from biorepro.workflow._workspace import Workspace
@@ -33,7 +35,5 @@ def init(folder: Path) -> None:
 
 
 def _keep_dvc_offline(folder: Path) -> None:
-    from dvc.config import Config
-
     with Config(str(folder / ".dvc")).edit() as config:
         config["core"] = {"analytics": False, "check_update": False} | config["core"]

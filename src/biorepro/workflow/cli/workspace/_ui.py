@@ -16,6 +16,8 @@ from biorepro._files import shown, write_whole
 from biorepro.workflow._workspace import Workspace
 from biorepro.workflow.tracking._local import ARTIFACTS, STORE, named_server
 from biorepro.workflow.tracking._view import VIEW_TAG, scores_page
+lazy from biorepro.workflow.tracking._mlflow import present
+lazy from biorepro.workflow.tracking._store import STORE_ERRORS, open_store, reason
 
 HOST = "127.0.0.1"
 MAX_PORT = 65535
@@ -77,9 +79,6 @@ def _serve(workspace: Workspace, port: int, pages: dict[str, str], no_browser: b
 
 def _pages(workspace: Workspace, study: str | None) -> dict[str, str]:
     """Give each study's page. First is the one asked for, or else that of the latest run."""
-    from biorepro.workflow.tracking._mlflow import present
-    from biorepro.workflow.tracking._store import STORE_ERRORS, open_store, reason
-
     try:
         with workspace.lock("mlflow"):
             client = open_store(workspace)
