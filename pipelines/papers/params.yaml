@@ -10,7 +10,7 @@ studies:
 
 seed: 0  # the root of all random choices
 permutations: 0  # label shuffles for a permutation test of `auto` and the main method
-n_jobs: -1  # worker processes; -1 uses every core
+n_jobs: -1  # the cores to use; -1 is all
 
 # null leaves each study's table as it is.
 method: null

@@ -19,6 +19,7 @@ from biorepro._errors import InputError, some
 
 RECEIPT = ".biorepro-folder"  # for a set of results, which is replaced as a whole
 SINGLES = ".biorepro-files"  # for files that were written one by one, and outlive such a set
+HIDING = "# Reports can name samples.\n*\n"  # the .gitignore of a folder of results
 # What file managers, spreadsheet programs and a killed command leave behind.
 LITTER = re.compile(r"\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|~\$.*|\.~lock\..*|\..*\.partial")
 
@@ -34,6 +35,11 @@ def write_whole(path: Path, content: bytes | str) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         partial.unlink(missing_ok=True)
+
+
+def hide_from_git(folder: Path) -> None:
+    """Keep a folder of results out of whichever repository it lies in."""
+    write_whole(folder / ".gitignore", HIDING)
 
 
 def is_own(path: Path) -> bool:

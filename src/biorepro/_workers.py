@@ -1,11 +1,11 @@
-"""Worker processes that use one thread each and never outlive the command."""
+"""Use several cores: by threads, or by processes that never outlive the command."""
 
 import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any
 lazy from multiprocessing import resource_tracker
@@ -72,6 +72,17 @@ def submit_all(
         yield futures + [pool.submit(function, item) for item in items[1:]]
     finally:
         pool.shutdown(kill_workers=True)
+
+
+def map_in_threads[T, R](
+    function: Callable[[T], R], items: Iterable[T], n_threads: int
+) -> Iterator[R]:
+    """Apply a function that spends its time outside Python, and give the results in order."""
+    if n_threads == 1:
+        yield from map(function, items)
+        return
+    with ThreadPoolExecutor(n_threads) as pool:
+        yield from pool.map(function, items, buffersize=2 * n_threads)
 
 
 def map_in_workers(

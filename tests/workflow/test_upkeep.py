@@ -10,7 +10,7 @@ import yaml
 
 from biorepro.workflow._workspace import Workspace
 from biorepro.workflow.cache._usage import prune
-from biorepro.workflow.upkeep._studies import register_study
+from biorepro.workflow.upkeep._studies import data_paths, register_study
 
 MAJORITY = ["run", "study=mine", "method=majority"]
 
@@ -91,6 +91,13 @@ def test_in_someones_repository_their_rules_hold_and_a_studys_data_is_hidden(des
     config = (desk.root / ".dvc/config").read_text().lower()
     assert "autostage = true" in config
     assert "analytics = false" in config
+
+
+def test_the_labels_of_a_bare_matrix_count_among_its_data(desk):
+    files = [put(desk.root, name) for name in ("spectra.txt", "diagnoses.txt")]
+    study = "data: {kind: matrix, path: spectra.txt, labels: diagnoses.txt}"
+    put(desk.root, "conf/study/bare.yaml", study)
+    assert data_paths(Workspace(desk.root), "bare") == files
 
 
 def test_rules_that_an_earlier_version_added_to_a_repository_are_taken_back(desk):

@@ -4,6 +4,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from joblib import effective_n_jobs
 from tqdm import tqdm
 lazy import pandas as pd
 
@@ -37,7 +38,7 @@ def analyse(
     seed : int, default=0
         The root of all splits and fits.
     n_jobs : int, default=-1
-        The processes that read many files; -1 uses every core. It never changes a result.
+        The cores that read files and fit folds; -1 uses them all. It never changes a result.
     progress : bool, default=True
         Show a progress bar on the standard error.
     **options
@@ -59,7 +60,7 @@ def analyse(
     True
     """
     study, dataset = read_study(data, options, n_jobs=n_jobs)
-    return run_study(study, dataset, seed=seed, progress=progress)
+    return run_study(study, dataset, seed=seed, n_jobs=n_jobs, progress=progress)
 
 
 def read_study(data: Any, options: dict[str, Any], *, n_jobs: int) -> tuple[StudyConfig, Dataset]:
@@ -71,7 +72,9 @@ def read_study(data: Any, options: dict[str, Any], *, n_jobs: int) -> tuple[Stud
     return study, dataset
 
 
-def run_study(study: StudyConfig, dataset: Dataset, *, seed: int, progress: bool) -> Result:
+def run_study(
+    study: StudyConfig, dataset: Dataset, *, seed: int, n_jobs: int, progress: bool
+) -> Result:
     """Run a new study's table in this process, and fit its first method as the model."""
     orders = expand(Catalogue(), Job(study, Choice(seed=seed)))
 
@@ -80,7 +83,9 @@ def run_study(study: StudyConfig, dataset: Dataset, *, seed: int, progress: bool
         for order in orders:
             setting = order.setting
             bar.set_description(f"Scoring {setting.title}")
-            (outcome,) = run_trials(trials, [setting.estimator], order.plans[0], build_bundled)
+            (outcome,) = run_trials(
+                trials, [setting.estimator], order.plans[0], build_bundled, effective_n_jobs(n_jobs)
+            )
             if isinstance(outcome, Outcome):
                 finished.append(Finished(setting, [outcome]))
             else:

@@ -7,6 +7,9 @@ from biorepro._errors import InputError, suggest
 from biorepro.evaluation import Design, Setting, Study
 
 SHARES = ("specificity", "sensitivity", "prevalence")  # each refers to the positive class
+# The keys of a `data` block that can name a file or folder. A sheet may also be a worksheet.
+PATH_KEYS, SHEET_KEYS = ("path", "labels", "test", "test_path"), ("sheet", "test_sheet")
+MODEL_FILE = "auto.model"
 
 
 @dataclass

@@ -15,14 +15,13 @@ from biorepro._digests import NUMERIC, versions
 from biorepro._errors import InputError
 from biorepro.data import Dataset
 from biorepro.evaluation import Outcome, Plan, outside_test_set
-from biorepro.study._config import SHARES, StudyConfig
+from biorepro.study._config import PATH_KEYS, SHARES, SHEET_KEYS, StudyConfig
 from biorepro.study._table import Order
 lazy from biorepro.model import ColumnValues, Model, Origin
 
 Build = Callable[[dict[str, Any]], Any]
 
 MAX_ERROR_LENGTH = 300
-PATH_KEYS = ("path", "sheet", "labels", "test", "test_path", "test_sheet")
 
 
 def build_bundled(config: Any) -> Any:
@@ -35,7 +34,11 @@ def build_bundled(config: Any) -> Any:
 
 
 def run_trials(
-    trials: evaluation.Trials, configs: list[dict[str, Any]], plan: Plan, build: Build
+    trials: evaluation.Trials,
+    configs: list[dict[str, Any]],
+    plan: Plan,
+    build: Build,
+    n_threads: int,
 ) -> list[Outcome | str]:
     """Give each estimator's held-out predictions under one plan, or else what stopped it."""
     results: dict[int, Outcome | Exception] = {}
@@ -46,7 +49,8 @@ def run_trials(
         except InputError as error:
             results[index] = error
     with _repeatably():
-        results |= zip(built, trials.run(list(built.values()), plan), strict=True)
+        outcomes = trials.run(list(built.values()), plan, n_threads=n_threads)
+    results |= zip(built, outcomes, strict=True)
     ordered = [results[index] for index in range(len(configs))]
     return [item if isinstance(item, Outcome) else error_text(item) for item in ordered]
 
@@ -109,12 +113,12 @@ def fit_model(study: StudyConfig, dataset: Dataset, order: Order, build: Build) 
 
 def _without_folders(block: dict[str, Any]) -> dict[str, Any]:
     """A model travels, and the folders of the computer that made it do not."""
-    names = {key: PurePath(block[key]).name for key in PATH_KEYS if block.get(key)}
+    names = {key: PurePath(block[key]).name for key in PATH_KEYS + SHEET_KEYS if block.get(key)}
     return block | names | {"label_sheets": []}
 
 
 @contextmanager
 def _repeatably() -> Iterator[None]:
-    """Use one thread, so that sums are taken in the same order whatever the machine."""
+    """Give each fit one thread, so that sums are taken in the same order whatever the machine."""
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         yield

@@ -10,17 +10,16 @@ lazy import pandas as pd
 
 from biorepro import report
 from biorepro._digests import NUMERIC, code_digest, versions
-from biorepro._files import check_folder, replacing, write_whole
+from biorepro._files import check_folder, hide_from_git, replacing
 from biorepro.data import Dataset, source_of
 from biorepro.data._hints import ASKED
 from biorepro.evaluation import Audit, Evaluation, Finished, evaluate
 from biorepro.model import Model
-from biorepro.study._config import Fetch, StudyConfig
+from biorepro.study._config import MODEL_FILE, Fetch, StudyConfig
 from biorepro.study._fit import Build, fit_final
 from biorepro.study._table import Order
 
 SCIENCE = ("data", "features", "methods", "evaluation")
-MODEL_FILE = "auto.model"
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +60,7 @@ class Result:
         check_folder(folder)
         with replacing(folder) as fresh:
             report.write_report(self.evaluation, self.provenance, fresh)
-            write_whole(fresh / ".gitignore", "# Results can name samples.\n*\n")
+            hide_from_git(fresh)
             if self.model:
                 self.model.save(fresh / MODEL_FILE)
 

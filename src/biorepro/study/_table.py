@@ -90,6 +90,7 @@ def _order(
             f"labeled_ratio is {ratio}. It must be above 0 and at most 1, such as 0.1."
         )
     flawed = about.two_stage and rules.oversample_first
+    needs_positive = study.specificity or study.sensitivity or method == "panel"
     changed = [job.variant, *(f"{key}={value}" for key, value in options.items())]
     wanted = Setting(
         protocol=protocol,
@@ -108,9 +109,7 @@ def _order(
         oversample_first=flawed,
         labeled_ratio=ratio,
         normal=study.normal,
-        positive=study.positive
-        if study.specificity or study.sensitivity or method == "panel"
-        else None,
+        positive=study.positive if needs_positive else None,
         specificity=study.specificity,
         sensitivity=study.sensitivity,
     )

@@ -9,6 +9,7 @@ import yaml
 lazy from filelock import FileLock
 
 from biorepro._errors import InputError
+lazy from biorepro.study import MODEL_FILE
 
 
 def load_yaml(path: Path) -> Any:
@@ -86,7 +87,7 @@ class Workspace:
 
     def model(self, study: str) -> Path:
         """Give the file of a study's final model."""
-        return self.root / "models" / study / "auto.model"
+        return self.root / "models" / study / MODEL_FILE
 
     def report(self, study: str) -> Path:
         """Give the folder of a study's report."""

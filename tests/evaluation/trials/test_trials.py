@@ -1,3 +1,4 @@
+import threading
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -114,6 +115,28 @@ def test_a_method_gives_the_same_alone_as_beside_others(make_dataset):
     plan = replace(PLAN, labeled_ratio=0.3)
     together = [outcome.to_bytes() for outcome in Trials(data).run(family, plan)]
     assert together == [Trials(data).run([one], plan)[0].to_bytes() for one in family]
+
+
+@pytest.mark.parametrize("name", ["AutoClassifier", "PanelClassifier"])
+def test_folds_fitted_side_by_side_give_the_same_bytes(make_dataset, monkeypatch, name):
+    y = np.arange(60) % 2
+    data = make_dataset(np.random.default_rng(0).normal(size=(60, 4)) + y[:, None], y)
+    estimator, plan, threads = getattr(methods, name)(), replace(PLAN, examine=True), set()
+    (alone,) = Trials(data).run([estimator], plan)
+
+    def spy(task, estimator):
+        threads.add(threading.get_ident())
+        return task(estimator)
+
+    monkeypatch.setattr(_trials, "MIN_THREADED_CELLS", 0)
+    monkeypatch.setattr(_trials, "_attempt", spy)
+    (together,) = Trials(data).run([estimator], plan, n_threads=3)
+    assert together.to_bytes() == alone.to_bytes()
+    assert len(threads) > 1
+
+    threads.clear()
+    Trials(data).run([DummyClassifier()], plan, n_threads=3)  # others' estimators may share state
+    assert threads == {threading.get_ident()}
 
 
 def test_self_labelled_rows_are_checked_against_the_hidden_labels(make_dataset):

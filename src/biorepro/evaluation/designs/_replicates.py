@@ -3,6 +3,7 @@
 import numpy as np
 
 from biorepro.data import UNLABELED, Dataset
+from biorepro.features._ranks import rank
 
 MAX_ROWS = 5000  # every row meets every other
 MIN_COLUMNS, MAX_COLUMNS = 3, 128
@@ -34,7 +35,9 @@ def find_replicates(dataset: Dataset) -> np.ndarray:
     for start in range(0, n, BLOCK_ROWS):
         rows = slice(start, start + BLOCK_ROWS)
         squared = lengths[rows, None] + lengths - 2 * ranks[rows] @ ranks.T  # whole, so exact
-        order = np.argsort(squared, axis=1, kind="stable")[:, : 2 * k + 1]  # with the row itself
+        keys = squared * n + np.arange(n)  # of equally near rows, the earlier comes first
+        least = np.sort(np.partition(keys, 2 * k, axis=1)[:, : 2 * k + 1])  # with the row itself
+        order = (least % n).astype(int)
         nearest.append(order)
         gaps.append(np.sqrt(np.take_along_axis(squared, order, axis=1)))
     neighbour, gap = np.vstack(nearest), np.vstack(gaps)
@@ -55,11 +58,8 @@ def _rank_measurements(X: np.ndarray) -> np.ndarray:
     if X.shape[1] > MAX_COLUMNS:
         spread = np.nan_to_num(np.ptp(X[:: 1 + len(X) // 32], axis=0))
         X = X[:, np.argsort(-spread, kind="stable")[:MAX_COLUMNS]]
-    ranks = []
-    for column in X.T:
-        known = np.sort(column[~np.isnan(column)])
-        is_fine = np.count_nonzero(np.diff(known)) >= min(len(X) / 4, FINE_LEVELS)
-        if is_fine and len(known) > MIN_KNOWN * len(X):
-            rank = np.searchsorted(known, column) + np.searchsorted(known, column, side="right")
-            ranks.append(np.where(np.isnan(column), len(known), rank))
-    return np.array(ranks, dtype=float).reshape(len(ranks), len(X)).T
+    n_known = np.sum(~np.isnan(X), axis=0)
+    n_steps = np.sum(np.diff(np.sort(X, axis=0), axis=0) > 0, axis=0)
+    kept = (n_steps >= min(len(X) / 4, FINE_LEVELS)) & (n_known > MIN_KNOWN * len(X))
+    ranks = 2 * rank(X[:, kept]) - 1  # whole numbers, with or without ties
+    return np.where(np.isnan(ranks), n_known[kept], ranks)  # a gap takes the middle

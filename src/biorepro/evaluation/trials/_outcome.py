@@ -2,6 +2,7 @@
 
 import io
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
@@ -9,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from biorepro.data import UNLABELED
-from biorepro.evaluation._study import Design
+from biorepro.evaluation._study import Design, Plan
 
 SYNTHETIC = -1
 PARTS = ("tasks", "by_size", "left_out", "without")  # the fields of an outcome with predictions
@@ -136,3 +137,42 @@ class Outcome:
             tasks[task] = Predictions.join(shifted)
         summaries = [summary for outcome in seeds for summary in outcome.summaries]
         return replace(first, tasks=tasks, summaries=summaries)
+
+
+@dataclass
+class Log:
+    """What one estimator has given in some folds, or the first error that it met."""
+
+    error: Exception | None = None
+    parts: dict[tuple[str, Any], list[Predictions]] = field(
+        default_factory=lambda: defaultdict(list)
+    )
+    summaries: list[dict[str, Any]] = field(default_factory=list)
+    reliance: list[np.ndarray] = field(default_factory=list)
+
+    def add(self, part: str, found: dict[Any, Predictions]) -> None:
+        """Note predictions that belong in one of an outcome's `PARTS`."""
+        for key, scored in found.items():
+            if len(scored.row):
+                self.parts[part, key].append(scored)
+
+    def extend(self, later: Self) -> None:
+        """Take in the log of later folds."""
+        self.error = self.error or later.error
+        for name, folds in later.parts.items():
+            self.parts[name] += folds
+        self.summaries += later.summaries
+        self.reliance += later.reliance
+
+    def outcome(self, plan: Plan) -> Outcome:
+        """Join the folds."""
+        joined: dict[str, Any] = {part: {} for part in PARTS}
+        for (part, key), folds in self.parts.items():
+            joined[part][key] = Predictions.join(folds)
+        return Outcome(
+            design=plan.design,
+            grouped=plan.grouped,
+            summaries=self.summaries,
+            reliance=np.vstack([np.empty((0, 3)), *self.reliance]),
+            **joined,
+        )

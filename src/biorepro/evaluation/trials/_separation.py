@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
-import pandas as pd
 from scipy.special import ndtr
 
 from biorepro.data import Dataset
 from biorepro.evaluation.designs._splits import once_per_class, rows_to_describe
+from biorepro.features._ranks import rank
 
 BLOCK_COLUMNS = 4096  # ranking makes several copies
 GIVEAWAY_AUC = 0.95
@@ -54,8 +54,8 @@ def _judge(
     patients: np.ndarray,
     n_features: int,
 ) -> Separation:
-    table, known = pd.DataFrame(X, copy=False), (~np.isnan(X)).astype(float)
-    ranks = (table.rank() / table.count()).fillna(0).to_numpy()
+    known = (~np.isnan(X)).astype(float)
+    ranks = np.nan_to_num(rank(X) / known.sum(axis=0), copy=False)
     leads = np.array([_lead(member @ ranks, member @ known) for member in members])
     error = _chance_error(patients @ known)
     error_if_complete = _chance_error(patients.sum(axis=1, keepdims=True))

@@ -1,14 +1,13 @@
 """Run estimators over the folds of a plan."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any
+from dataclasses import replace
+from functools import cached_property, partial
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from biorepro._workers import map_in_threads
 from biorepro.data import Dataset, Layout
 from biorepro.evaluation._study import Plan
 from biorepro.evaluation.designs._splits import (
@@ -22,44 +21,17 @@ from biorepro.evaluation.trials._fitting import prepare_estimator
 from biorepro.evaluation.trials._fold import Fitted, Split
 from biorepro.evaluation.trials._matrices import Matrices
 from biorepro.evaluation.trials._measure import measure
-from biorepro.evaluation.trials._outcome import PARTS, Outcome, Predictions
+from biorepro.evaluation.trials._outcome import Log, Outcome
 from biorepro.evaluation.trials._oversampled import score_oversampled
 from biorepro.evaluation.trials._reliance import measure_reliance
 from biorepro.evaluation.trials._separation import separate
 from biorepro.methods import Encoded, class_probabilities, shared_fits
 
 RELIANCE_ROWS = 600  # about as many held-out rows measure what a model relies on
+MIN_THREADED_CELLS = 100_000  # a smaller fit is mostly Python, which runs in one thread at a time
+MAX_CELLS_AT_ONCE = 16_000_000  # over all threads: a fit holds about ten copies of its rows
 
-
-@dataclass
-class _Log:
-    """What one estimator has given so far."""
-
-    estimator: BaseEstimator
-    error: Exception | None = None
-    parts: dict[str, dict[Any, list[Predictions]]] = field(
-        default_factory=lambda: {part: defaultdict(list) for part in PARTS}
-    )
-    summaries: list[dict[str, Any]] = field(default_factory=list)
-    reliance: list[np.ndarray] = field(default_factory=lambda: [np.empty((0, 3))])
-
-    def add(self, part: str, found: dict[Any, Predictions]) -> None:
-        for key, scored in found.items():
-            if len(scored.row):
-                self.parts[part][key].append(scored)
-
-    def outcome(self, plan: Plan) -> Outcome:
-        joined: dict[str, Any] = {
-            part: {key: Predictions.join(folds) for key, folds in found.items()}
-            for part, found in self.parts.items()
-        }
-        return Outcome(
-            design=plan.design,
-            grouped=plan.grouped,
-            summaries=self.summaries,
-            reliance=np.vstack(self.reliance),
-            **joined,
-        )
+type Task = Callable[[BaseEstimator], Log]  # the work of one fold
 
 
 class Trials:
@@ -74,8 +46,13 @@ class Trials:
         """The independent unit of each sample."""
         return find_units(self.dataset)
 
-    def run(self, estimators: Sequence[BaseEstimator], plan: Plan) -> list[Outcome | Exception]:
-        """Give each estimator's held-out predictions, or the error that stopped it."""
+    def run(
+        self, estimators: Sequence[BaseEstimator], plan: Plan, *, n_threads: int = 1
+    ) -> list[Outcome | Exception]:
+        """Give each estimator's held-out predictions, or the error that stopped it.
+
+        `n_threads` is the most folds that are fitted at once. It never changes a result.
+        """
         data = self.dataset
         units = self.units if plan.grouped else np.arange(len(data.y))
         plan = replace(
@@ -83,28 +60,49 @@ class Trials:
             design=fit_design(data, units, plan.design),
             examine=plan.examine and not plan.permutation,
         )
-        y = data.y
-        if plan.permutation:
-            y = permute_labels(y, units, np.random.default_rng([plan.seed, plan.permutation]))
-        logs = [_Log(estimator) for estimator in estimators]
-        _each(logs, self._prepare, plan)
-        if plan.oversample_first:
-            _each(logs, self._score_oversampled, y, plan)
-        else:
-            for number, fold in enumerate(make_folds(y, units, plan, data.test)):
-                split = Split(self._matrices, y, units, len(data.classes), fold, number)
-                _each(logs, self._score_fold, split, plan)
-            if plan.examine:
-                for part, key, split in self._extra_splits(units, plan):
-                    _each(logs, self._score_extra, part, key, split)
+        running: dict[int, BaseEstimator] = {}
+        logs = [Log() for _ in estimators]
+        for index, estimator in enumerate(estimators):
+            try:
+                running[index] = prepare_estimator(estimator, data, plan)
+            except Exception as error:
+                logs[index].error = error
+
+        def attempt(task: Task) -> dict[int, Log]:
+            with shared_fits():
+                return {i: _attempt(task, running[i]) for i in running if not logs[i].error}
+
+        n_threads = min(n_threads, self._useful_threads(estimators))
+        for found in map_in_threads(attempt, self._tasks(units, plan), n_threads):
+            for index, log in found.items():
+                logs[index].extend(log)
         return [log.error or log.outcome(plan) for log in logs]
 
-    def _prepare(self, log: _Log, plan: Plan) -> None:
-        log.estimator = prepare_estimator(log.estimator, self.dataset, plan)
+    def _useful_threads(self, estimators: Sequence[BaseEstimator]) -> int:
+        n_cells = self.dataset.X.size
+        if n_cells < MIN_THREADED_CELLS:
+            return 1
+        if not all(getattr(estimator, "fits_in_threads", False) for estimator in estimators):
+            return 1
+        return max(MAX_CELLS_AT_ONCE // n_cells, 1)
 
-    def _score_fold(self, log: _Log, split: Split, plan: Plan) -> None:
-        examined = plan.examine and split.fold.repeat == 0
-        fitted = split.fit(log.estimator, on_gram=not examined)
+    def _tasks(self, units: np.ndarray, plan: Plan) -> Iterator[Task]:
+        data, y = self.dataset, self.dataset.y
+        if plan.permutation:
+            y = permute_labels(y, units, np.random.default_rng([plan.seed, plan.permutation]))
+        if plan.oversample_first:
+            yield partial(self._score_oversampled, y, plan)
+            return
+        for number, fold in enumerate(make_folds(y, units, plan, data.test)):
+            split = Split(self._matrices, y, units, len(data.classes), fold, number)
+            yield partial(self._score_fold, split, plan)
+        if plan.examine:
+            for part, key, split in self._extra_splits(units, plan):
+                yield partial(self._score_extra, part, key, split)
+
+    def _score_fold(self, split: Split, plan: Plan, estimator: BaseEstimator) -> Log:
+        examined, log = plan.examine and split.fold.repeat == 0, Log()
+        fitted = split.fit(estimator, on_gram=not examined)
         log.add("tasks", {"overall": fitted.predict()} | fitted.stages())
         log.add("by_size", fitted.by_size())
         summary = fitted.summary()
@@ -114,15 +112,19 @@ class Trials:
         log.summaries.append(summary)
         if examined and hasattr(fitted.model, "predict_proba"):
             log.reliance.append(self._reliance(fitted, plan))
+        return log
 
-    def _score_oversampled(self, log: _Log, y: np.ndarray, plan: Plan) -> None:
-        matrices = Matrices(self._measured.X, self._measured.layout)
-        for task, scored, summary in score_oversampled(log.estimator, matrices, y, plan):
+    def _score_oversampled(self, y: np.ndarray, plan: Plan, estimator: BaseEstimator) -> Log:
+        matrices, log = Matrices(self._measured.X, self._measured.layout), Log()
+        for task, scored, summary in score_oversampled(estimator, matrices, y, plan):
             log.add("tasks", {task: scored})
             log.summaries.append(summary)
+        return log
 
-    def _score_extra(self, log: _Log, part: str, key: str, split: Split) -> None:
-        log.add(part, {key: split.fit(log.estimator, on_gram=False).predict()})
+    def _score_extra(self, part: str, key: str, split: Split, estimator: BaseEstimator) -> Log:
+        log = Log()
+        log.add(part, {key: split.fit(estimator, on_gram=False).predict()})
+        return log
 
     def _extra_splits(self, units: np.ndarray, plan: Plan) -> Iterator[tuple[str, str, Split]]:
         """Give the folds without each batch, and the first repeat's without any giveaway."""
@@ -174,12 +176,9 @@ class Trials:
         return np.abs(ours[columns, None] - shared).argmin(axis=1)
 
 
-def _each(logs: list[_Log], work: Callable[..., None], *args: Any) -> None:
-    """Do one piece of work for each estimator. One that fails must not cost the others."""
-    with shared_fits():
-        for log in logs:
-            if log.error is None:
-                try:
-                    work(log, *args)
-                except Exception as error:
-                    log.error = error
+def _attempt(task: Task, estimator: BaseEstimator) -> Log:
+    """Do a fold's work for one estimator. One that fails must not cost the others."""
+    try:
+        return task(estimator)
+    except Exception as error:
+        return Log(error=error)

@@ -60,6 +60,7 @@ class DecidingClassifier(PartlyLabeledClassifier):
     A subclass writes `_learn`.
     """
 
+    fits_in_threads = True  # a fit touches nothing shared, and a large one is mostly outside Python
     __metadata_request__fit = {"groups": True}
     _parameter_constraints: dict = {
         "specificity": _TARGET,

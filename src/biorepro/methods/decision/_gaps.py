@@ -6,8 +6,8 @@ leave a spike that a model can find, so the training rows get random draws.
 
 import numpy as np
 from scipy.special import chdtri, ndtr, ndtri
-from scipy.stats import rankdata
 
+from biorepro.features._ranks import rank
 from biorepro.methods.core._columns import has_gaps
 
 _CHANCE = 2.0  # standard errors, within which a class's measured values count as everyone's
@@ -55,9 +55,7 @@ def draw_gaps(
 
 def _normal_scores(X: np.ndarray) -> np.ndarray:
     """Give the normal quantile of each value's rank in its column. Gaps stay."""
-    gaps = np.isnan(X)
-    ranks = rankdata(np.where(gaps, np.inf, X), axis=0)
-    return ndtri(np.where(gaps, np.nan, ranks / (np.sum(~gaps, axis=0) + 1)))
+    return ndtri(rank(X) / (np.sum(~np.isnan(X), axis=0) + 1))
 
 
 def _class_means(X: np.ndarray, members: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -36,24 +36,30 @@ class Forest:
 
     def scores(self, X: np.ndarray, gaps: np.ndarray) -> np.ndarray:
         """Give each row a score for each class. At a gap it goes both ways, as in C4.5."""
-        Z = self.scale.transform(X).astype(np.float32)  # as the trees were grown
+        # Flat arrays and `take` are several times as fast as masks and pairs of indices.
+        Z = self.scale.transform(X).T.astype(np.float32).ravel()  # as the trees were grown
+        is_gap, children = gaps.T.ravel(), np.column_stack([self.right, self.left]).ravel()
         totals = np.zeros((len(X), self.shares.shape[1]))
-        rows, nodes = np.repeat(np.arange(len(X)), len(self.roots)), np.tile(self.roots, len(X))
+        rows, nodes = np.tile(np.arange(len(X)), len(self.roots)), np.repeat(self.roots, len(X))
         parts = np.ones(len(rows))
         while len(rows):
-            arrived = (self.column[nodes] == LEAF) | (parts < _MIN_PART)
-            for c, shares in enumerate(self.shares[nodes[arrived]].T):
+            columns = self.column.take(nodes)
+            has_arrived = (columns == LEAF) | (parts < _MIN_PART)
+            arrived, going = np.flatnonzero(has_arrived), np.flatnonzero(~has_arrived)
+            for c, shares in enumerate(self.shares.take(nodes[arrived], axis=0).T):
                 totals[:, c] += np.bincount(rows[arrived], parts[arrived] * shares, len(X))
-            rows, nodes, parts = rows[~arrived], nodes[~arrived], parts[~arrived]
+            rows, nodes, parts = rows.take(going), nodes.take(going), parts.take(going)
 
-            columns = self.column[nodes]
-            both = gaps[rows, columns]
-            goes_left = both | (Z[rows, columns] <= self.threshold[nodes])
-            right_parts = parts[both] * (1 - self.left_part[nodes[both]])
-            parts[both] -= right_parts
-            children = np.where(goes_left, self.left[nodes], self.right[nodes])
-            nodes = np.append(children, self.right[nodes[both]])
-            rows, parts = np.append(rows, rows[both]), np.append(parts, right_parts)
+            cells = columns.take(going) * np.intp(len(X)) + rows
+            at_gap = is_gap.take(cells)
+            goes_left = at_gap | (Z.take(cells) <= self.threshold.take(nodes))
+            both = np.flatnonzero(at_gap)
+            forks, nodes = nodes[both], children.take(2 * nodes + goes_left).astype(np.intp)
+            if len(both):
+                right_parts = parts[both] * (1 - self.left_part[forks])
+                parts[both] -= right_parts
+                nodes = np.append(nodes, self.right[forks])
+                rows, parts = np.append(rows, rows[both]), np.append(parts, right_parts)
         return self.weight * np.log(totals / len(self.roots) + self.floor)
 
     def times(self, factor: float) -> Self:

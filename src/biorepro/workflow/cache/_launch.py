@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 lazy from unittest import mock
 
+from joblib import effective_n_jobs
 from omegaconf import DictConfig
 from tqdm import tqdm
 lazy import psutil
@@ -45,7 +46,8 @@ def compute(
     """Run the trials that the cache lacks, and `also` some other work."""
     for name, trials in studies:  # now, so that no other command tidies them away meanwhile
         note_use(workspace, name, _cache_entries(trials))
-    batches = [batch for _, trials in studies for batch in trials.missing()]
+    n_cores = 1 if launcher else effective_n_jobs(n_jobs)  # a launcher gives each job its share
+    batches = [batch for _, trials in studies for batch in trials.missing(n_cores)]
     work: list[Work] = [*(partial(_run_timed, batch) for batch in batches), *also]
     if launcher:
         _run_launcher(workspace, work, launcher)

@@ -17,8 +17,8 @@ from biorepro.workflow.cache._prepare import Prepared, fetch_inputs, prepare
 from biorepro.workflow.cache._trials import TrialSet, instantiate_estimator
 from biorepro.workflow.config._compose import compose_study, read_params
 from biorepro.workflow.config._table import Catalogue
+from biorepro.workflow.upkeep._outputs import OLD_MODEL
 
-MODEL_FILES = ("auto.model", "auto.skops")  # of format 2 and of format 1
 KEPT = "The saved model is used all the same: `dvc repro` fits a new one."
 
 
@@ -79,7 +79,7 @@ def final_fit(workspace: Workspace, name: str, method: str) -> FinalFit:
 
 def open_saved(workspace: Workspace, name: str) -> Model | None:
     """Open a study's model, if it has one, and say so if the study has changed since."""
-    paths = [workspace.root / "models" / name / file for file in MODEL_FILES]
+    paths = [workspace.model(name), workspace.model(name).with_name(OLD_MODEL)]
     if not (path := next(filter(Path.exists, paths), None)):
         compose_study(workspace, name)  # a misspelt name is an error
         return None

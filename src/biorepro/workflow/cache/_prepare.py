@@ -89,7 +89,7 @@ def raw_folder(workspace: Workspace, study: StudyConfig) -> Path:
     return workspace.data("bundled", bundled) if bundled else workspace.root
 
 
-def fetch(workspace: Workspace, study: StudyConfig) -> Path:
+def fetch_files(workspace: Workspace, study: StudyConfig) -> Path:
     """Make sure that a study's raw files are there, and give the folder that its paths start at."""
     folder = raw_folder(workspace, study)
     if study.fetch.download:
@@ -113,7 +113,7 @@ def prepare(workspace: Workspace, study: StudyConfig, n_jobs: int) -> Prepared:
             if (found := Prepared(place)).holds(key):
                 return found
         source = make_source(study.data, study.name)
-        dataset = source.load(fetch(workspace, study), n_jobs=n_jobs)
+        dataset = source.load(fetch_files(workspace, study), n_jobs=n_jobs)
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
         dataset.save(folder)

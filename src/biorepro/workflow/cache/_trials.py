@@ -2,7 +2,7 @@
 
 import sys
 import zipfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -11,15 +11,15 @@ from typing import Any
 lazy from hydra.errors import InstantiationException
 lazy from hydra.utils import instantiate
 
-from biorepro import evaluation
 from biorepro._digests import digest
 from biorepro._errors import InputError
 from biorepro._files import write_whole
-from biorepro.evaluation import Finished, Outcome, Plan, find_units
+from biorepro.evaluation import Outcome, Plan, find_units
 from biorepro.study import Order, error_text, run_trials
 from biorepro.workflow._workspace import Workspace
 from biorepro.workflow.cache._fingerprint import estimator_inputs
 from biorepro.workflow.cache._prepare import Prepared
+lazy from biorepro.evaluation import Finished, Trials
 
 NOT_FOUND = "its job did not finish, or the code changed while it ran. Run the command again"
 MAX_BATCH = 64  # bounds the work that a kill can lose, and the fits held in memory
@@ -34,6 +34,7 @@ class Batch:
     data_hash: str
     plan: Plan
     estimators: dict[str, dict[str, Any]]  # by trial key
+    n_threads: int
 
     def __call__(self) -> None:
         """Compute the trials, and leave each one's outcome or error in the cache."""
@@ -44,6 +45,7 @@ class Batch:
             [self.estimators[key] for key in keys],
             self.plan,
             partial(instantiate_estimator, self.workspace),
+            self.n_threads,
         )
         for key, result in zip(keys, results, strict=True):
             if isinstance(result, Outcome):
@@ -53,9 +55,9 @@ class Batch:
 
 
 @lru_cache(maxsize=1)
-def _trials_on(folder: Path, data_hash: str) -> evaluation.Trials:
+def _trials_on(folder: Path, data_hash: str) -> Trials:
     """Keep a data set's Gram matrix and units from one batch to the next."""
-    return evaluation.Trials(Prepared(folder).dataset)
+    return Trials(Prepared(folder).dataset)
 
 
 def instantiate_estimator(workspace: Workspace, config: dict[str, Any]) -> Any:
@@ -103,14 +105,15 @@ class TrialSet:
         """Every trial's key, once."""
         return list(dict.fromkeys(key for trials in self.by_order for key in trials))
 
-    def missing(self) -> list[Batch]:
-        """Bundle the trials that the cache lacks."""
+    def missing(self, n_cores: int = 1) -> list[Batch]:
+        """Bundle the trials that the cache lacks. A family's batches share the cores."""
         wanted: dict[tuple[Plan, str], dict[str, dict[str, Any]]] = defaultdict(dict)
         absent = {key for key in self.keys if _load(trial_file(self.workspace, key)) is None}
         for order, trials in zip(self.orders, self.by_order, strict=True):
             for key in [key for key in trials if key in absent]:
                 trial_file(self.workspace, key).with_suffix(".error").unlink(missing_ok=True)
                 wanted[trials[key], order.family][key] = order.setting.estimator
+        n_batches = Counter(family for _, family in wanted)
         return [
             Batch(
                 self.workspace,
@@ -118,8 +121,9 @@ class TrialSet:
                 self.prepared.digest,
                 plan,
                 dict(list(found.items())[i : i + MAX_BATCH]),
+                max(n_cores // n_batches[family], 1),
             )
-            for (plan, _), found in wanted.items()
+            for (plan, family), found in wanted.items()
             for i in range(0, len(found), MAX_BATCH)
         ]
 

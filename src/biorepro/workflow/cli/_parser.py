@@ -17,7 +17,7 @@ RUN_KEYS = """keys:
   threshold      the similarity for one_pass_knn, the confidence for enssl and self_training
   seed           the root of all random choices
   permutations   the number of label shuffles for a permutation test
-  n_jobs         the number of worker processes; -1 uses every core
+  n_jobs         the number of cores to use; -1 is all
   out            the folder for the results; by default one in runs/, named after the command
 
 examples:

@@ -24,10 +24,9 @@ from biorepro.workflow.upkeep._outputs import FAILURE, FORMULA, check_outputs, c
 lazy from biorepro.model import load_model
 lazy from biorepro.report import summary_text, write_report
 lazy from biorepro.study import Job, Order, check_study, expand, final_order, panel_formula
-lazy from biorepro.workflow.cache import _prepare
 lazy from biorepro.workflow.cache._launch import compute
 lazy from biorepro.workflow.cache._models import FinalFit
-lazy from biorepro.workflow.cache._prepare import Prepared, prepare
+lazy from biorepro.workflow.cache._prepare import Prepared, fetch_files, fetch_inputs, prepare
 lazy from biorepro.workflow.cache._trials import (
     TrialSet,
     instantiate_estimator,
@@ -111,8 +110,8 @@ def _fetch(workspace: Workspace, overrides: list[str]) -> None:
         raise InputError(inputs["error"])
     if "files" not in inputs:  # else `configure` has just found the user's files
         study = _job(workspace, overrides).study
-        _prepare.fetch(workspace, study)
-        inputs = _prepare.fetch_inputs(workspace, study)
+        fetch_files(workspace, study)
+        inputs = fetch_inputs(workspace, study)
     write_whole(clear_step(workspace.data("fetched", name)) / "digest.txt", digest(inputs))
 
 

@@ -9,13 +9,13 @@ from pathlib import Path
 import yaml
 
 from biorepro._errors import InputError, some
-from biorepro._files import RECEIPT, adopt, files_in, own_files, shown
+from biorepro._files import HIDING, RECEIPT, adopt, files_in, own_files, shown
 from biorepro.report import REPORT_FILES
 from biorepro.workflow._workspace import Workspace, load_yaml
 
 FAILURE = "stage.error"  # in place of a stage's results, when it failed
 FORMULA = "panel.formula"  # beside a study's trials
-RUN_FILE, RUN_GITIGNORE = "run.yaml", "# Reports can name samples.\n*\n"  # what `run` adds
+RUN_FILE = "run.yaml"  # the jobs behind a folder of `biorepro run`
 # The files of each step in data/. They have no receipt, since they can be large and many.
 STEP_FILES = {
     "fetched": r"digest\.txt",
@@ -90,7 +90,7 @@ def clear_step(folder: Path) -> Path:
 def studies_run_into(folder: Path) -> set[str]:
     """Name the studies whose results `biorepro run` wrote into a folder, if it did."""
     try:
-        if (folder / ".gitignore").read_text(encoding="utf-8") != RUN_GITIGNORE:
+        if (folder / ".gitignore").read_text(encoding="utf-8") != HIDING:
             return set()
         return {job["study"] for job in load_yaml(folder / RUN_FILE)}
     except OSError, ValueError, yaml.YAMLError, TypeError, KeyError:

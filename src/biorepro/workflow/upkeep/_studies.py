@@ -9,12 +9,11 @@ lazy from ruamel.yaml import YAML, CommentedSeq, YAMLError
 
 from biorepro._errors import InputError, some
 from biorepro._files import files_in, shown, write_whole
+from biorepro.study._config import PATH_KEYS, SHEET_KEYS
 from biorepro.workflow._workspace import Workspace, load_yaml
 from biorepro.workflow.upkeep._git import keep_out_of_git
 from biorepro.workflow.upkeep._outputs import check_data_place, output_folders, own_outputs
 
-# The keys of a `data` block that can name a file or folder. `sheet` may also name a worksheet.
-PATH_KEYS, SHEET_KEYS = ("path", "test", "test_path"), ("sheet", "test_sheet")
 YAML_VALUES = r"true|false|null|yes|no|on|off|inf|nan|y|n"
 WINDOWS_DEVICES = r"con|prn|aux|nul|com\d|lpt\d"  # no file or folder can have these names there
 

@@ -18,7 +18,7 @@ def analyse(path: Path, out: Path | None, **options: Any) -> None:
     config, dataset = study.read_study(path, options, n_jobs=-1)
     print_reading(config, dataset)
     print(flush=True)
-    result = study.run_study(config, dataset, seed=0, progress=sys.stderr.isatty())
+    result = study.run_study(config, dataset, seed=0, n_jobs=-1, progress=sys.stderr.isatty())
     _save(result, out)
     print(f"Predict new samples with `biorepro predict {shown(out / study.MODEL_FILE)} FILE`.")
     if failures := result.provenance.failures:

@@ -6,7 +6,15 @@ from typing import Any
 
 from biorepro import model as models
 from biorepro._errors import InputError
-from biorepro._files import check_file, check_folder, replacing, shown, write_own, write_whole
+from biorepro._files import (
+    check_file,
+    check_folder,
+    hide_from_git,
+    replacing,
+    shown,
+    write_own,
+    write_whole,
+)
 from biorepro.data import as_input
 from biorepro.data.folders._zips import on_disk
 from biorepro.model import Model, load_model
@@ -108,7 +116,7 @@ def _mark_up(found: Predictions, images: Path, out: Path) -> None:
         labels[file].append(f"{len(boxes[file])} {counted_as}")
     folder = images if images.is_dir() else images.parent
     with replacing(out) as fresh:
-        write_whole(fresh / ".gitignore", "# These are patients' images.\n*\n")
+        hide_from_git(fresh)
         for file in boxes:
             name = file if file.endswith(".jpg") else f"{file}.jpg"
             write_whole(fresh / name, mark_up(folder / file, boxes[file], labels[file]))

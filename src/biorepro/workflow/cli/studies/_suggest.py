@@ -6,7 +6,7 @@ from pathlib import Path
 
 from biorepro import report
 from biorepro._errors import InputError
-from biorepro._files import files_in, shown, write_whole
+from biorepro._files import files_in, hide_from_git, shown, write_whole
 from biorepro.data import sample_keys
 from biorepro.data._label_sheets import CHOSEN, LABEL, SAMPLE
 from biorepro.data._source import record_path
@@ -38,7 +38,7 @@ def suggest(name: str, n: int, out: Path) -> None:
 
     keys = sample_keys(dataset.names)
     rows = [{SAMPLE: keys[row], LABEL: "", "why": why} for row, why in chosen.items()]
-    write_whole(out / ".gitignore", "# These name samples.\n*\n")
+    hide_from_git(out)
     report.write_csv(out / SHEET, rows)
     advice = f'Fill in the column "{LABEL}" of {shown(out / SHEET)}, save it, and run `dvc repro`.'
     if hasattr(source, "pictures"):

@@ -9,7 +9,7 @@ import yaml
 from biorepro import report
 from biorepro._digests import digest
 from biorepro._errors import InputError
-from biorepro._files import check_folder, replacing, shown, write_whole
+from biorepro._files import check_folder, hide_from_git, replacing, shown, write_whole
 from biorepro.study import Job, Order, Result, check_study, expand
 from biorepro.workflow._workspace import Workspace
 from biorepro.workflow.cache._launch import compute
@@ -21,7 +21,7 @@ from biorepro.workflow.config._table import Catalogue, check_keys_are_used
 from biorepro.workflow.pipeline._finish import failures_text, point_to
 from biorepro.workflow.pipeline._results import deliver, score
 from biorepro.workflow.tracking._tracking import track
-from biorepro.workflow.upkeep._outputs import RUN_FILE, RUN_GITIGNORE, adopt_old_run
+from biorepro.workflow.upkeep._outputs import RUN_FILE, adopt_old_run
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ def _write(jobs: list[Job], reports: list[Reported], out: Path) -> None:
     with replacing(out) as fresh:
         listing = yaml.safe_dump(asked, default_flow_style=None, sort_keys=False)
         write_whole(fresh / RUN_FILE, listing)
-        write_whole(fresh / ".gitignore", RUN_GITIGNORE)
+        hide_from_git(fresh)
         for item in reports:
             place = fresh / item.folder.relative_to(out)
             report.write_report(item.result.evaluation, item.result.provenance, place)

@@ -26,10 +26,8 @@ def verify(studies: list[str], tolerance: float) -> None:
     params = params if params.exists() else workspace.params
     choice, problems = checked(Choice, read_yaml(params), shown(params)), []
     for name in studies or choice.studies:
-        job, out = (
-            Job(compose_study(workspace, name), choice),
-            workspace.root / "runs" / "verify" / name,
-        )
+        job = Job(compose_study(workspace, name), choice)
+        out = workspace.root / "runs" / "verify" / name
         if not (committed := workspace.report(name) / "results.csv").exists():
             raise InputError(f"There is no {shown(committed)} to compare with.")
         run_jobs(workspace, [job], out, [])
