@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from itertools import islice, product
 from pathlib import Path
 from typing import Any, cast, get_origin, get_type_hints
@@ -12,7 +12,7 @@ import yaml
 from hydra import compose, initialize_config_dir
 from hydra.core.config_store import ConfigStore
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Transformer
+from hydra.core.override_parser.types import Override, Transformer
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
@@ -128,23 +128,22 @@ def compose_jobs(workspace: Workspace, arguments: list[str], *, multirun: bool) 
     if "study" not in axes:
         known = ", ".join(workspace.options("study"))
         raise InputError(f"Name a study, as study=NAME. This workspace has: {known}.")
-    params, studies, jobs = vars(read_params(workspace)), {}, []
+    params, studies, jobs = read_params(workspace), {}, []
     for point in product(*axes.values()):
-        values: dict[str, Any] = params | {"options": dict(params["options"])}
-        edits = []
+        values, options, edits = {}, dict(params.options), []
         for key, (text, value) in zip(axes, point, strict=True):
             group, _, option = key.lstrip("+").partition(".")
             if group == "study":
                 edits += [f"{key}={text}"] if option else []
             elif option:
-                values["options"][f"estimator.{option}" if group == "base" else option] = value
+                options[f"estimator.{option}" if group == "base" else option] = value
             else:
                 values[group] = value
         name = point[list(axes).index("study")][0]
         if (name, *edits) not in studies:
             studies[name, *edits] = compose_study(workspace, name, *edits)
         variant = " ".join(edit.lstrip("+").removeprefix("study.") for edit in edits)
-        jobs.append(Job(studies[name, *edits], checked(Choice, values, "Override"), variant))
+        jobs.append(Job(studies[name, *edits], replace(params, **values, options=options), variant))
     return jobs
 
 
@@ -176,5 +175,15 @@ def _parse(arguments: list[str], multirun: bool) -> dict[str, list[tuple[str, An
             raise InputError(f'"{argument}": sweep a list, as a,b,c or range(start,stop,step).')
         if not 0 < (n_jobs := n_jobs * len(texts)) <= MAX_JOBS:
             raise InputError(f"A sweep must have 1 to {MAX_JOBS:,} jobs. Check {argument}.")
-        axes[key] = [(text, parser.parse_override(f"key={text}").value()) for text in texts]
+        axes[key] = [(text, _typed(key, parser.parse_override(f"key={text}"))) for text in texts]
     return axes
+
+
+def _typed(key: str, override: Override) -> Any:
+    """Check one value of a sweep, which is far cheaper than checking each job that has it."""
+    group, _, option = key.lstrip("+").partition(".")
+    if group == "study":
+        return None  # it is composed from the text
+    if option:
+        return checked(Choice, {"options": {option: override.value()}}, "Override").options[option]
+    return getattr(checked(Choice, {group: override.value()}, "Override"), group)

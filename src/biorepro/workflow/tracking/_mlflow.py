@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from mlflow import MlflowClient
-from mlflow.entities import Dataset, DatasetInput, Experiment, Metric, Param, RunTag
+from mlflow.entities import Dataset, DatasetInput, Experiment, Metric, Param, Run, RunTag
 from tqdm import tqdm
 lazy from dulwich.errors import NotGitRepository
 lazy from dulwich.repo import Repo
@@ -60,7 +60,7 @@ class Logger:
         for record, run_id in tqdm(
             changes.to_log, "Logging", unit="run", disable=None, leave=False
         ):
-            self._complete(run_id or self._begin(record), record)
+            self._complete(self.client.get_run(run_id) if run_id else self._begin(record), record)
         for run_id, tags in changes.to_tag.items():
             self.client.log_batch(run_id, tags=[RunTag(*item) for item in tags.items()])
         return len(changes.to_log)
@@ -80,19 +80,18 @@ class Logger:
         present(client, experiment, self.delivery.headline if is_main else None)
         return str(experiment.experiment_id)
 
-    def _begin(self, record: Record) -> str:
+    def _begin(self, record: Record) -> Run:
         delivery = self.delivery
         tags = record.tags | self._origin | {SWEEP: delivery.sweep} | delivery.marks
         tags |= {KEY: record.key, SETTING: record.setting}
         if record.error and self.is_local:
             tags["error"] = record.error
         start = round(MILLISECONDS * time.time()) - self._duration(record)
-        return str(self.client.create_run(self.experiment, start, tags, record.name).info.run_id)
+        return self.client.create_run(self.experiment, start, tags, record.name)
 
-    def _complete(self, run_id: str, record: Record) -> None:
+    def _complete(self, run: Run, record: Record) -> None:
         """Fill a run. One that a killed command left open, or that lacks its model, goes on."""
-        client = self.client
-        run = client.get_run(run_id)
+        client, run_id = self.client, run.info.run_id
         end = run.info.start_time + self._duration(record)
         try:
             if NOTE not in run.data.tags:
