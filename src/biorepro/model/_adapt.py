@@ -45,5 +45,5 @@ def adaptation(
 
     adapt = standardiser(np.ones((len(X), 1)))
     for _ in range(N_ROUNDS):
-        adapt = standardiser(np.nan_to_num(proba(adapt(X)), nan=1))
+        adapt = standardiser(proba(adapt(X)))
     return adapt

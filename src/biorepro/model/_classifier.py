@@ -20,7 +20,7 @@ class Classifier:
     values: ColumnValues | None  # format 1 has none
 
     def answer(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Give each row's class and probabilities. They are NaN if the method has none."""
+        """Give each row's class and probabilities. A method without any gives its class 1."""
         if hasattr(self.fitted, "decide"):
             proba = self.fitted.proba(X)
             return self.fitted.decide(proba), proba

@@ -56,6 +56,6 @@ def _effects(
     tried = np.tile(sample, (len(blocks) + 1, 1))
     for row, block in zip(tried[1:], blocks, strict=True):
         row[block] = classifier.values.typical[block]
-    p = np.nan_to_num(classifier.answer(tried)[1][:, label]).clip(1 - SUREST, SUREST)
+    p = classifier.answer(tried)[1][:, label].clip(1 - SUREST, SUREST)
     log_odds = np.log(p / (1 - p))
     return log_odds[0] - log_odds[1:]

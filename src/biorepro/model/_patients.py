@@ -23,18 +23,21 @@ class Answers:
     warnings: dict[int, str]  # by position among all the samples
 
 
+def answer_columns(model: Model) -> list[str]:
+    """Name the columns of a class and its probabilities."""
+    return ["predicted", *(f"p_{name}" for name in model.classes)]
+
+
 def pool_samples(model: Model, patients: list[str], answers: Answers) -> list[dict[str, Any]]:
     """Decide on each patient's mean probabilities. A marked sample counts only if all are."""
-    votes = np.eye(len(model.classes))[answers.labels]
-    proba = np.where(np.isnan(answers.proba), votes, answers.proba)
     marked = np.isin(answers.rows, list(answers.warnings))
-    columns = ["predicted", *(f"p_{name}" for name in model.classes)]
+    columns = answer_columns(model)
     table = []
     for patient, (own, warnings) in _by_patient(patients, answers).items():
         used = own if marked[own].all() else own[~marked[own]]
         row: dict[str, Any] = {"patient": patient} | dict.fromkeys(columns)
         if len(used):
-            mean = proba[used].mean(axis=0)
+            mean = answers.proba[used].mean(axis=0)
             label = model.classifier.decide(mean[None])[0]
             row |= zip(columns, [model.classes[label], *mean.tolist()], strict=True)
         warning = warnings[0] if warnings else None

@@ -14,7 +14,7 @@ from biorepro.evaluation import Envelope
 from biorepro.model._adapt import adaptation
 from biorepro.model._explain import deciding_gaps, reasons
 from biorepro.model._model import Model
-from biorepro.model._patients import Answers, count_cells, pool_samples
+from biorepro.model._patients import Answers, answer_columns, count_cells, pool_samples
 
 BOX = ("x", "y", "width", "height")
 
@@ -141,7 +141,7 @@ def _sample_rows(
     model: Model, samples: Samples, answers: Answers, X: np.ndarray, explain: bool
 ) -> list[dict[str, Any]]:
     features = np.array(model.classifier.layout.features, dtype=object)
-    blank = dict.fromkeys(["predicted", *(f"p_{name}" for name in model.classes)])
+    blank = dict.fromkeys(answer_columns(model))
     table: list[dict[str, Any]] = [
         {"sample": name, **blank, "warning": answers.warnings.get(row), "imputed": None}
         for row, name in enumerate(samples.names)
@@ -149,12 +149,11 @@ def _sample_rows(
     for row, label, proba, values in zip(
         answers.rows, answers.labels, answers.proba, X, strict=True
     ):
-        table[row] |= zip(blank, [model.classes[label], *proba.tolist()], strict=True)
+        predicted = model.classes[label]
+        table[row] |= zip(blank, [predicted, *proba.tolist()], strict=True)
         table[row]["imputed"] = some(features[np.isnan(values)]) or None
         if explain:
-            table[row]["explanation"] = reasons(
-                model.classifier, values, label, model.classes[label]
-            )
+            table[row]["explanation"] = reasons(model.classifier, values, label, predicted)
     return [row | {"model": model.hash} for row in table]
 
 

@@ -8,19 +8,16 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from biorepro.report.text import _wording
 
-# XML forbids most of these, and a line break would end a row of a Markdown table.
-CONTROL = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
-
 
 def _markup_text(value: Any) -> Any:
     if isinstance(value, float):
         return f"{value:.1f}".removesuffix(".0")  # a coordinate
     plain = isinstance(value, str) and not hasattr(value, "__html__")
-    return CONTROL.sub(" ", value) if plain else value
+    return _wording.printable(value) if plain else value
 
 
 def _markdown_text(value: Any) -> str:
-    text = html.escape(CONTROL.sub(" ", str(value)), quote=False)
+    text = html.escape(_wording.printable(str(value)), quote=False)
     return re.sub(r"[\\`*_\[\]|~$#]", r"\\\g<0>", text)
 
 

@@ -11,6 +11,7 @@ from PIL import Image
 from biorepro._errors import InputError
 from biorepro.evaluation import Study, evaluate
 from biorepro.report import write_manuscript, write_report
+from biorepro.report.manuscript._docx import SPARE_FONT
 from biorepro.report.manuscript._tripod import ITEMS
 
 
@@ -94,3 +95,7 @@ def test_a_table_wider_than_the_page_is_continued_and_loses_no_column(tmp_path):
     assert len(parts) > 1
     assert "".join(cell.text for part in parts for cell in part.rows[0].cells) == "abcdefghijkl"
     assert {part.cell(1, 0).text for part in parts} == {"age "}
+
+
+def test_the_spare_font_is_installed():
+    assert SPARE_FONT.is_file()

@@ -12,6 +12,7 @@ from biorepro.evaluation.trials._separation import Separation
 
 MAX_NAMED = 3
 MIN_GAP_DIFFERENCE = 0.1  # between two classes' shares: with many patients, trifles are significant
+LEAST_SHARE = 1e-12  # keeps a logarithm finite
 
 
 def audit_features(dataset: Dataset, found: Separation) -> Audit:
@@ -102,7 +103,7 @@ def _g_test(counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     overall = counts.sum(axis=0) / sizes.sum()
 
     def likelihood(share: np.ndarray) -> np.ndarray:
-        share = np.clip(share, 1e-12, 1 - 1e-12)
+        share = np.clip(share, LEAST_SHARE, 1 - LEAST_SHARE)
         return np.sum(xlogy(counts, share) + xlogy(sizes - counts, 1 - share), axis=0)
 
     statistic = 2 * (likelihood(counts / sizes) - likelihood(overall))

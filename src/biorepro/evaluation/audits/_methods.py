@@ -10,7 +10,7 @@ from biorepro.evaluation.metrics._comparisons import is_main
 from biorepro.evaluation.metrics._definitions import ACCURACY
 from biorepro.evaluation.metrics._rows import Row
 
-SUSPICIOUS_GAP = 0.025
+SUSPICIOUS_GAP = 0.025  # in accuracy
 
 
 def audit_protocols(study: Study, rows: list[Row]) -> list[Audit]:

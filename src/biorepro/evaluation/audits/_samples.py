@@ -12,6 +12,7 @@ from biorepro.evaluation.novelty._envelope import Envelope
 
 SUSPICIOUS_SHIFT = 0.25  # a share of the test set
 FEW_SAMPLES = 10
+MAX_TWINS_NAMED = 3  # of one set of copies
 
 
 def audit_duplicates(dataset: Dataset) -> Audit:
@@ -25,7 +26,9 @@ def audit_duplicates(dataset: Dataset) -> Audit:
                 "can be chance, so they count as different patients."
             )
         return Audit("Duplicates", False, text)
-    named = some(" = ".join(dataset.names[row] for row in rows[:3]) for rows in copies)
+    named = some(
+        " = ".join(dataset.names[row] for row in rows[:MAX_TWINS_NAMED]) for rows in copies
+    )
     text = f"{sum(map(len, copies))} samples have an identical twin ({named})"
     if mixed := sum(len(set(dataset.y[rows]) - {UNLABELED}) > 1 for rows in copies):
         text += f", and in {mixed} of the sets the labels differ"

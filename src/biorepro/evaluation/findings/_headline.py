@@ -31,11 +31,6 @@ class Headline:
     text: str  # one line, such as "balanced accuracy 81.2% (75.0 to 86.1)"
     qualification: str = ""  # whole sentences
 
-    @property
-    def title(self) -> str:
-        """The name of the leading score."""
-        return METRICS[self.metric].title
-
 
 @dataclass(frozen=True)
 class Without:

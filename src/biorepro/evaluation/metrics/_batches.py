@@ -45,7 +45,8 @@ def find_links(dataset: Dataset, units: np.ndarray) -> list[Link]:
         apart = np.count_nonzero(table, axis=1).max() == 1
         sizeable = table.sum() >= MIN_BATCH_SIZE * np.count_nonzero(table.sum(axis=1))
         several = np.count_nonzero(table.sum(axis=0)) > 1
-        linked = several and ((p_value < SIGNIFICANCE and gain >= MIN_GAIN) or (apart and sizeable))
+        telling = p_value < SIGNIFICANCE and gain >= MIN_GAIN
+        linked = several and (telling or (apart and sizeable))
         coincides = linked and _matched(table) < MIN_MATCHED
         links.append(Link(column, levels.tolist(), table, gain, bool(linked), bool(coincides)))
     return links
@@ -65,11 +66,8 @@ def choose_batches(dataset: Dataset, units: np.ndarray, links: list[Link]) -> Ba
         other = np.unique(dataset.batches[link.column], return_inverse=True)[1]
         crossed = np.unique(batch * len(link.levels) + other, return_inverse=True)[1]
         finer = crossed.max() > batch.max()
-        if (
-            link.linked
-            and finer
-            and _matched(_count_patients(crossed, dataset, units)) >= MIN_MATCHED
-        ):
+        n_matched = _matched(_count_patients(crossed, dataset, units))
+        if link.linked and finer and n_matched >= MIN_MATCHED:
             columns, batch = [*columns, link.column], crossed
     return Batches(columns, batch, first.linked, first.coincides)
 

@@ -11,6 +11,8 @@ from biorepro.evaluation.metrics._definitions import ACCURACY, Estimate
 from biorepro.evaluation.metrics._intervals import Interval, holm, paired_test
 from biorepro.evaluation.metrics._rows import Row
 
+TIE = 1e-12  # equal accuracies can differ by this much in floating point
+
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
@@ -85,7 +87,7 @@ def judge_claim(claim: Claim, rows: list[Row]) -> list[Verdict]:
             best = [r.scores[ACCURACY] for r in rivals if r.setting.matches(claim.best)]
             rest = [r.scores[ACCURACY] for r in rivals if not r.setting.matches(claim.best)]
             if best and rest:
-                held.append(max(best) >= max(rest) - 1e-12)
+                held.append(max(best) >= max(rest) - TIE)
         if held:
             verdicts.append(Verdict(claim.text, protocol, int(sum(held)), len(held)))
     return verdicts

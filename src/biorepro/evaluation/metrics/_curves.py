@@ -17,6 +17,7 @@ CERTAIN = 1e-6  # a probability's least distance from 0 and 1, where the logit h
 MAX_NEWTON_STEPS, CONVERGED = 30, 1e-6
 THRESHOLDS = np.arange(1, 100) / 100
 RARE = 0.05  # below this prevalence, the thresholds of interest lie under 1% too
+RARE_THRESHOLDS = np.append(THRESHOLDS[:9] / 10, THRESHOLDS)
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,8 @@ def calibration_scores(scored: Predictions, positive: int | None) -> dict[str, f
         sick = scored.truth == label
         overlap = _overlap(odds[sick], odds[~sick])  # without it, the slope is infinite
         slopes.append(_logistic(np.column_stack([ones, odds]), sick, 0)[1] if overlap else np.nan)
-        intercepts.append(_logistic(ones, sick, odds)[0] if np.ptp(sick * 1) else np.nan)
+        both_sides = sick.any() and not sick.all()
+        intercepts.append(_logistic(ones, sick, odds)[0] if both_sides else np.nan)
     scores = {
         "brier": brier_scores(scored.proba, scored.truth).mean(),
         "calibration_slope": np.mean(slopes),
@@ -99,7 +101,7 @@ def decision_curve(
     if prevalence is not None:
         risk = expit(logit(np.clip(risk, 0, 1)) + logit(prevalence) - logit(share))
         share = prevalence
-    thresholds = np.append(THRESHOLDS[:9] / 10, THRESHOLDS) if share < RARE else THRESHOLDS
+    thresholds = RARE_THRESHOLDS if share < RARE else THRESHOLDS
     treated = risk[:, None] >= thresholds
     found, needless = (
         np.average(treated[side], axis=0, weights=tally.weight[side]) for side in (sick, ~sick)

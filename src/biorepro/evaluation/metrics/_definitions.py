@@ -41,10 +41,14 @@ class Metric:
             return f"{value:z.3f}"
         return f"{min(value, 0.999) if round(value, 9) < 1 else value:z.1%}"
 
+    def interval(self, estimate: Estimate) -> str:
+        """Print an interval, without its unit."""
+        low, high = (self.format(end).removesuffix("%") for end in (estimate.low, estimate.high))
+        return f"{low} to {high}"
+
     def describe(self, estimate: Estimate) -> str:
         """Print a value with its interval."""
-        low, high = (self.format(end).removesuffix("%") for end in (estimate.low, estimate.high))
-        return f"{self.format(estimate.value)} ({low} to {high})"
+        return f"{self.format(estimate.value)} ({self.interval(estimate)})"
 
 
 ACCURACY = "accuracy"

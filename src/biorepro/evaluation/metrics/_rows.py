@@ -142,11 +142,8 @@ def _make_row(
     scores |= paper_scores(confusion) | calibration_scores(scored, positive) | means
     if item.permuted:
         scores["permutation_p"] = _permutation_p(item, task)
-    published = [
-        p
-        for p in study.published
-        if (p.method, p.base, p.task) == (setting.method, setting.base, task)
-    ]
+    case = setting.method, setting.base, task
+    published = next((p for p in study.published if (p.method, p.base, p.task) == case), None)
     return Row(
         setting=setting,
         task=task,
@@ -163,7 +160,7 @@ def _make_row(
         by_sample=by_sample,
         confusion=confusion,
         choices=choices,
-        published=published[0] if published else None,
+        published=published,
         outcome=outcome,
     )
 
@@ -202,9 +199,11 @@ def _combine(
     values: dict[str, list[Any]] = defaultdict(list)
     for summary in summaries:
         for key, value in summary.items():
-            stage, _, rest = key.partition("_") if key.startswith("stage") else ("overall", "", key)
+            stage, name = "overall", key
+            if key.startswith("stage"):
+                stage, _, name = key.partition("_")
             if stage == task:
-                values[rest].append(value)
+                values[name].append(value)
     means, choices = {}, {}
     for key, found in values.items():
         if isinstance(found[0], str | list):

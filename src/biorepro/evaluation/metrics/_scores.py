@@ -37,6 +37,11 @@ class Scorecard:
     classes: list[ClassScore]
     area: Area | None = field(default=None, repr=False, compare=False)  # behind the AUC
 
+    @property
+    def sensitivities(self) -> dict[ClassScore, float]:
+        """The sensitivity of each class that has samples."""
+        return {score: score.sensitivity.value for score in self.classes if score.sensitivity}
+
     def lead(self, metric: str) -> Estimate:
         """Give a leading score, from a card whose samples were counted for it."""
         return self.estimates[ACCURACY if metric == ACCURACY else BALANCED]
@@ -130,13 +135,12 @@ def score_repeats(scored: Predictions, positive: int | None) -> dict[str, list[f
     if positive is not None:
         sick, said = scored.truth == positive, scored.predicted == positive
         shares |= {"sensitivity": (said, sick), "specificity": (~said, ~sick)}
-    return {
-        name: (
-            np.bincount(scored.repeat[rows], hits[rows]) / np.bincount(scored.repeat[rows])
-        ).tolist()
-        for name, (hits, rows) in shares.items()
-        if rows.any()
-    }
+    scores = {}
+    for name, (hits, rows) in shares.items():
+        if rows.any():
+            repeat = scored.repeat[rows]
+            scores[name] = (np.bincount(repeat, hits[rows]) / np.bincount(repeat)).tolist()
+    return scores
 
 
 def _specificity(tally: Tally, label: int) -> Estimate | None:

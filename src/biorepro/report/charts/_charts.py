@@ -138,12 +138,12 @@ def _stagger(
     labels: Sequence[tuple[float, float, str]], x: Axis
 ) -> list[tuple[float, float, str, int]]:
     """Give each label the lowest level on which it touches no other."""
-    ends: list[float] = []
+    ends: dict[int, float] = {}  # where the last label of each level ends
     flags = []
     for at, height, text in sorted(labels):
         half = text_width(text) / 2
-        level = next((i for i, end in enumerate(ends) if end < x(at) - half), len(ends))
-        ends[level : level + 1] = [x(at) + half]
+        level = next((i for i, end in ends.items() if end < x(at) - half), len(ends))
+        ends[level] = x(at) + half
         flags.append((at, height, text, level))
     return flags
 

@@ -25,11 +25,11 @@ def markers(view: Overview) -> Drawn:
     ]
     for feature in numeric[:N_MARKERS]:
         column = data.X[:, feature.column]
-        known = {
-            label: values
-            for label in range(len(data.classes))[:MAX_ROWS]
-            if len(values := column[(data.y == label) & np.isfinite(column)]) >= MIN_SUMMARISED
-        }
+        known = {}
+        for label in range(min(len(data.classes), MAX_ROWS)):
+            values = column[(data.y == label) & np.isfinite(column)]
+            if len(values) >= MIN_SUMMARISED:
+                known[label] = values
         if not known:
             continue
         if pair := two_values(column):

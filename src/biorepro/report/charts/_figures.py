@@ -2,19 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 
 from biorepro.report.charts import _data_figures as data
 from biorepro.report.charts import _model_figures as models
 from biorepro.report.charts import _score_figures as scores
+from biorepro.report.charts._headings import Drawn
 from biorepro.report.charts._spectra import spectra_figures
 from biorepro.report.text._overview import Overview
 
 MAX_PER_SECTION = 12
-# Each gives pairs of a name and an SVG document, the most telling first.
-SECTIONS: dict[str, Callable[[Overview], Iterator[tuple[str, str]]]] = {
+MAX_NAME_LENGTH = 60
+# Each gives its most telling figure first.
+SECTIONS: dict[str, Callable[[Overview], Drawn]] = {
     "accuracy": scores.accuracies,
     "confusion": models.confusions,
     "subgroups": models.subgroups,
@@ -48,7 +50,8 @@ def draw_figures(view: Overview) -> dict[str, list[Figure]]:
     used: Counter[str] = Counter()
     for section, draw in SECTIONS.items():
         for detail, svg in islice(draw(view), MAX_PER_SECTION):
-            name = "_".join(re.findall("[a-z0-9]+", f"{section} {detail}".lower()))[:60]
+            words = re.findall("[a-z0-9]+", f"{section} {detail}".lower())
+            name = "_".join(words)[:MAX_NAME_LENGTH]
             used[name] += 1
             if used[name] > 1:
                 name += f"-{used[name]}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import batched
 
 import numpy as np
 
@@ -22,9 +23,12 @@ from biorepro.report.tables._table import title
 from biorepro.report.text._overview import Overview, grouped
 from biorepro.report.text._wording import case_name, joined, protocol_name
 
+Lines = Sequence[list[Row]]
+
 MAX_CURVES = 6
 MIN_REPEATS = 10  # fewer show no spread
 SERIES = {"published": COLOURS.index("#222222"), "paper": 1, "strict": 0}
+OTHER_PROTOCOL = 2  # the colour of a protocol of the user's own
 
 
 def accuracies(view: Overview) -> Drawn:
@@ -33,13 +37,12 @@ def accuracies(view: Overview) -> Drawn:
     entries = [entry for panel in panels for entry in panel.top(MAX_ROWS)]
     if len(entries) < 2:
         return
-    published = [entry.row.published.accuracy for entry in entries if entry.row.published]
+    published = [entry.published for entry in entries if entry.published is not None]
     x = _score_axis([row for entry in entries for row in entry.rows.values()], published)
     for panel in panels:
         rows = []
         for entry in panel.top(MAX_ROWS):
-            theirs = entry.row.published
-            marks = {SERIES["published"]: [theirs.accuracy]} if theirs else {}
+            marks = {} if entry.published is None else {SERIES["published"]: [entry.published]}
             marks |= {_series(p): mark(entry.rows[p].lead) for p in sorted(entry.rows)}
             rows.append((entry.label, marks))
         first = panel.entries[0].row
@@ -80,7 +83,7 @@ def thresholds(view: Overview) -> Drawn:
     parts = [
         part
         for family in families
-        for part in _in_parts(_lines(view, family, "threshold", "labeled_ratio"))
+        for part in _charts_of_lines(view, family, "threshold", "labeled_ratio")
     ]
     drawn = [row for part in parts for line in part for row in line]
     clusters = [0, *(row.scores.get("clusters", 0) for row in drawn)]
@@ -111,7 +114,7 @@ def ratios(view: Overview) -> Drawn:
         return row.setting.method if row.setting.method in bases else row.setting.base
 
     for family in grouped(rows, lambda r: (r.task, r.setting.protocol, base_of(r))):
-        for part in _in_parts(_lines(view, family, "labeled_ratio", "method", "threshold")):
+        for part in _charts_of_lines(view, family, "labeled_ratio", "method", "threshold"):
             first, base = part[0][0], base_of(part[0][0])
             name = _base_title(view, base) if base else f"{title(first.metric)} by labeled ratio"
             head = heading(view, name, case_name(first, protocol=True, ratio=False), WITH_INTERVALS)
@@ -132,39 +135,31 @@ def boxes(view: Overview) -> Drawn:
         by_ratio = grouped(family, lambda row: row.setting.labeled_ratio)
         if len(by_ratio) < 2 or len(family) == len(by_ratio):
             continue
-        lanes = [
-            (
-                case_name(same[0]),
-                {
-                    _series(part[0].setting.protocol): _quartiles([spreads[row] for row in part])
-                    for part in grouped(same, lambda row: row.setting.protocol)
-                },
-            )
-            for same in by_ratio[:MAX_ROWS]
-        ]
+        lanes = []
+        for same in by_ratio[:MAX_ROWS]:
+            marks = {
+                _series(part[0].setting.protocol): _quartiles([spreads[row] for row in part])
+                for part in grouped(same, lambda row: row.setting.protocol)
+            }
+            lanes.append((case_name(same[0]), marks))
         base = str(family[0].setting.base)
         note = "Median, quartiles and range over the methods that wrap it and their repeats"
         x = Axis.around("Accuracy", np.concatenate(list(spreads.values())), share=True)
         legend = _legend(sorted({row.setting.protocol for row in family}))
-        yield (
-            base,
-            row_chart("boxes", heading(view, _base_title(view, base), note), lanes, x, legend),
-        )
+        head = heading(view, _base_title(view, base), note)
+        yield base, row_chart("boxes", head, lanes, x, legend)
 
 
-def _lines(view: Overview, rows: list[Row], along: str, *apart: str) -> list[list[Row]]:
-    """Join the rows that differ only along one setting."""
+def _charts_of_lines(view: Overview, rows: list[Row], along: str, *apart: str) -> Iterator[Lines]:
+    """Join the rows that differ only along one setting, and give as many lines as a chart holds."""
     rows = sorted(rows, key=lambda row: getattr(row.setting, along))
     lines = grouped(rows, lambda r: (view.variant(r), *(getattr(r.setting, k) for k in apart)))
-    return [line for line in lines if len({getattr(row.setting, along) for row in line}) > 1]
-
-
-def _in_parts(lines: list[list[Row]]) -> Iterator[list[list[Row]]]:
-    return (lines[start : start + MAX_CURVES] for start in range(0, len(lines), MAX_CURVES))
+    varied = [line for line in lines if len({getattr(row.setting, along) for row in line}) > 1]
+    return batched(varied, MAX_CURVES, strict=False)
 
 
 def _score_chart(
-    head: Heading, names: list[str], lines: list[list[Row]], along: str, x: Axis, span: list[Row]
+    head: Heading, names: list[str], lines: Lines, along: str, x: Axis, span: list[Row]
 ) -> str:
     """Draw the leading score along a setting, on a scale that fits all the rows of `span`."""
     curves = [
@@ -189,7 +184,7 @@ def _base_title(view: Overview, base: str) -> str:
 
 
 def _series(protocol: str) -> int:
-    return SERIES.get(protocol, 2)
+    return SERIES.get(protocol, OTHER_PROTOCOL)
 
 
 def _legend(protocols: list[str]) -> dict[int, str]:

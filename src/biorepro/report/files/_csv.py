@@ -31,9 +31,9 @@ def rounded(value: Any) -> Any:
     return value
 
 
-def write_csv(path: Path, rows: Iterable[Mapping[str, Any]], columns: Sequence[str] = ()) -> None:
+def write_csv(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
     """Write the table of `csv_bytes` whole."""
-    write_whole(Path(path), csv_bytes(rows, columns))
+    write_whole(path, csv_bytes(rows))
 
 
 def csv_bytes(rows: Iterable[Mapping[str, Any]], columns: Sequence[str] = ()) -> bytes:

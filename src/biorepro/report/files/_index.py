@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from biorepro._files import write_whole
+from biorepro.evaluation import METRICS, Estimate
 from biorepro.report._templates import render
-from biorepro.report.text._wording import percent
 
 SUMMARY_KEYS = {"headline", "class_counts", "audits", "data_hash"}
 SIGNATURE = b'<p class="kicker">biorepro reports</p>'
@@ -57,8 +57,8 @@ def _earlier_answer(study: dict[str, Any]) -> dict[str, str]:
     if not study["headline"]:
         return {"line": "no setting finished", "score": "No setting finished.", "missed": ""}
     method, scores = next(iter(study["headline"].items()))
-    value, low, high = (percent(scores[f"accuracy{end}"]) for end in ("", "_low", "_high"))
-    line = f"accuracy {value} ({low.removesuffix('%')} to {high.removesuffix('%')})"
+    accuracy = Estimate(scores["accuracy"], scores["accuracy_low"], scores["accuracy_high"])
+    line = f"accuracy {METRICS['accuracy'].describe(accuracy)}"
     return {"line": line, "score": f"{method}: {line}.", "missed": ""}
 
 

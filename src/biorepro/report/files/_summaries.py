@@ -52,12 +52,8 @@ def headline_metrics(view: Overview) -> dict[str, Any]:
 
 def data_summary(content: Content) -> dict[str, Any]:
     """Describe the data and how it was read, with what the index shows of the study."""
-    view, provenance, answer, paper = (
-        content.view,
-        content.provenance,
-        content.answer,
-        content.paper,
-    )
+    view, provenance = content.view, content.provenance
+    answer, paper = content.answer, content.paper
     data, study, headline = view.dataset, view.study, view.evaluation.headline
     return {
         "study": study.name,

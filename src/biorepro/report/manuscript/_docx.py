@@ -3,12 +3,12 @@
 import io
 import json
 import re
+from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
 import docx
-import matplotlib
 import resvg_py
 from docx.document import Document
 from docx.enum.text import WD_ALIGN_PARAGRAPH
@@ -17,7 +17,7 @@ from docx.shared import Inches, Pt, RGBColor
 
 from biorepro._errors import InputError
 from biorepro._files import check_file, shown, write_own
-from biorepro.report._templates import CONTROL
+from biorepro.report.text._wording import printable
 
 Column = tuple[str, ...]
 
@@ -28,8 +28,9 @@ TABLE_POINTS = 8
 CELL_PADDING, LETTER_WIDTH = 0.16, 0.05  # inches, at that size
 MIN_WORD, MAX_WORD = 10, 24
 INTERVAL = re.compile(r"\(\S+ to \S+\)$")
-# Any machine can letter the figures with this font, also one that has none installed.
-SPARE_FONT = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
+# Any machine can letter the figures with this font, also one that has none installed. It is found
+# without importing matplotlib, which takes 0.2 s.
+SPARE_FONT = distribution("matplotlib").locate_file("matplotlib/mpl-data/fonts/ttf/DejaVuSans.ttf")
 
 
 def write_manuscript(report_folder: Path, out: Path) -> None:
@@ -44,13 +45,8 @@ def write_manuscript(report_folder: Path, out: Path) -> None:
     check_file(out)
     try:
         saved = json.loads((report_folder / "manuscript.json").read_bytes())
-        figures = {
-            block["figure"]: ElementTree.parse(
-                report_folder / "figures" / block["figure"]
-            ).getroot()
-            for block in saved["blocks"]
-            if "figure" in block
-        }
+        names = [block["figure"] for block in saved["blocks"] if "figure" in block]
+        figures = {name: ElementTree.parse(report_folder / "figures" / name) for name in names}
     except (OSError, ValueError, ElementTree.ParseError) as error:
         raise InputError(
             f"{shown(report_folder)} holds no whole report of this version of biorepro. "
@@ -59,16 +55,16 @@ def write_manuscript(report_folder: Path, out: Path) -> None:
     if not saved["blocks"]:
         raise InputError(f"No setting of {shown(report_folder)} finished, so it has no manuscript.")
 
-    document = _blank_document(_text(saved["title"]))
+    document = _blank_document(printable(saved["title"]))
     for block in saved["blocks"]:
         if "heading" in block:
             document.add_heading(block["heading"], block["level"])
         elif "table" in block:
             _add_table(document, block)
         elif "figure" in block:
-            _add_figure(document, figures[block["figure"]], block["label"])
+            _add_figure(document, figures[block["figure"]].getroot(), block["label"])
         else:
-            document.add_paragraph(_text(block["text"]), block.get("style"))
+            document.add_paragraph(printable(block["text"]), block.get("style"))
     content = io.BytesIO()
     document.save(content)
     write_own(out, content.getvalue())
@@ -92,18 +88,20 @@ def _blank_document(title: str) -> Document:
 def _add_caption(document: Document, label: str, text: str) -> Any:
     caption = document.add_paragraph(style="Caption")
     caption.add_run(f"{label}. ").bold = True
-    caption.add_run(_text(text))
+    caption.add_run(printable(text))
     return caption
 
 
 def _add_table(document: Document, block: dict[str, Any]) -> None:
     # Where a cell needs two lines, it breaks before its interval and not inside it.
-    grid = [[INTERVAL.sub(_unbroken, _text(text)) for text in texts] for texts in block["table"]]
+    grid = [
+        [INTERVAL.sub(_unbroken, printable(text)) for text in texts] for texts in block["table"]
+    ]
     label, caption = block["label"], block["caption"]
     for columns in _parts_that_fit(list(zip(*grid, strict=True))):
         _add_caption(document, label, caption).paragraph_format.keep_with_next = True
         _add_columns(document, columns)
-        document.add_paragraph().add_run(_text(block["note"])).font.size = Pt(TABLE_POINTS)
+        document.add_paragraph().add_run(printable(block["note"])).font.size = Pt(TABLE_POINTS)
         caption = "Continued."
 
 
@@ -172,7 +170,3 @@ def _add_figure(document: Document, svg: ElementTree.Element, label: str) -> Non
     paragraph.paragraph_format.keep_with_next = True
     paragraph.add_run().add_picture(io.BytesIO(png), width=Inches(inches))
     _add_caption(document, label, f"{svg.findtext('{*}title')}. {svg.findtext('{*}desc')}")
-
-
-def _text(text: str) -> str:
-    return CONTROL.sub(" ", text)

@@ -6,10 +6,10 @@ from biorepro.evaluation import METRICS, Comparison, Estimate
 from biorepro.report.tables._table import Cell, Line, Table
 from biorepro.report.text._overview import Overview, grouped
 from biorepro.report.text._wording import (
-    PROTOCOLS,
     counted,
     p_value,
     points,
+    protocol_words,
     reading_of,
     sentence_case,
 )
@@ -61,20 +61,19 @@ def columns_table(view: Overview) -> Table:
                 "Samples": Cell(f"{test.n:,}"),
                 "AUC of the test": Cell.of("auc", test.column_auc),
                 "AUC of the method": Cell.of("auc", test.model_auc),
-                "Gain": auc_gain(test.gain),
+                "Gain": _auc_gain(test.gain),
                 "p": Cell(p_value(test.p_value)),
                 "Reading": Cell(reading_of(test.gain.value, test.p_value)),
             },
             leading=test.row is view.headline,
         )
         for test in view.evaluation.column_comparisons[:MAX_ROWS]
-        if not test.row.setting.baseline
     ]
     note = "Both are scored on the same samples: those that have the test."
     return Table("The methods against the existing test", "Comparison", lines, note)
 
 
-def auc_gain(gain: Estimate | None) -> Cell:
+def _auc_gain(gain: Estimate | None) -> Cell:
     """Give a difference between two AUCs, with its sign and its interval."""
     if gain is None:
         return Cell()
@@ -95,9 +94,7 @@ def _tally(view: Overview, tests: list[Comparison]) -> str:
     readings = [reading_of(test.gain, test.p_holm) for test in tests]
     better, worse = (readings.count(reading) or "none" for reading in ("better", "worse"))
     protocol = tests[0].row.setting.protocol
-    under = (
-        "" if view.protocols == ["strict"] else f"under the {PROTOCOLS.get(protocol, protocol)}, "
-    )
+    under = "" if view.protocols == ["strict"] else f"under the {protocol_words(protocol)}, "
     return sentence_case(
         f"{under}of {counted(len(tests), 'comparison')}, {better} came out clearly better and "
         f"{worse} clearly worse."
@@ -116,7 +113,7 @@ def _table(view: Overview, tests: list[Comparison], limit: int) -> Table:
                 ),
                 "Corrected p": Cell(p_value(test.p_holm)),
                 "Reading": Cell(reading_of(test.gain, test.p_holm)),
-                "Gain in AUC": auc_gain(test.auc_gain),
+                "Gain in AUC": _auc_gain(test.auc_gain),
             },
         )
         for test in tests[:limit]

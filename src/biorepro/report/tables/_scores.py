@@ -1,11 +1,11 @@
 """Tables of how well the methods did: overall, in each class, and in parts of the cohort."""
 
 from biorepro.evaluation import METRICS, ClassScore, Estimate, Row, Scorecard, Subgroup
+from biorepro.evaluation.metrics._definitions import WITHIN_BATCH
 from biorepro.report.tables._table import Cell, Line, Table, score_cells, title
 from biorepro.report.text._overview import Entry, Overview, Panel
 from biorepro.report.text._wording import (
     COUNTINGS,
-    WITHIN_BATCH,
     case_name,
     counting,
     joined,
@@ -72,7 +72,7 @@ def classes_table(view: Overview, row: Row) -> Table:
 
 def glance_table(view: Overview, row: Row) -> Table:
     """Give the two scores that a clinician asks for, of every class or of the weakest few."""
-    shares = {score: score.sensitivity.value for score in row.card.classes if score.sensitivity}
+    shares = row.card.sensitivities
     weakest = sorted(shares, key=shares.__getitem__)[:N_AT_A_GLANCE]
     lines = [_class_line(view, score, ("sensitivity", "ppv")) for score in weakest]
     notes = []
@@ -107,9 +107,9 @@ def subgroup_tables(view: Overview) -> list[Table]:
     }
     tables = []
     for caption, groups in parts.items():
-        notes = ["A subgroup with one class only has no score that needs two."]
-        if all("auc" in group.card.estimates for group in groups):
-            notes.clear()
+        notes = []
+        if any("auc" not in group.card.estimates for group in groups):
+            notes.append("A subgroup with one class only has no score that needs two.")
         if len(groups) > MAX_SUBGROUPS:
             notes.append(f"Showing {MAX_SUBGROUPS} of {len(groups)}; all are in subgroups.csv.")
         if lines := [_subgroup_line(view, group) for group in groups[:MAX_SUBGROUPS]]:
@@ -133,7 +133,7 @@ def labelling_table(view: Overview, limit: int) -> Table:
 
 def _entry_cells(entry: Entry, panel: Panel) -> dict[str, Cell]:
     row = entry.row
-    cells = {"Published": Cell(percent(row.published.accuracy if row.published else None))}
+    cells = {"Published": Cell(percent(entry.published))}
     if panel.protocols == ["strict"]:
         cells[title(row.metric)] = Cell.of(row.metric, row.lead)
     else:
@@ -160,10 +160,8 @@ def _card_cells(card: Scorecard) -> dict[str, Cell]:
 
 
 def _cell(row: Row, metric: str) -> Cell:
-    low, high = (row.scores.get(f"{metric}_{end}") for end in ("low", "high"))
-    if low is None or high is None:
-        return Cell(METRICS[metric].format(row.scores[metric]))
-    return Cell.of(metric, Estimate(row.scores[metric], low, high))
+    value, low, high = (row.scores[metric + end] for end in ("", "_low", "_high"))
+    return Cell.of(metric, Estimate(value, low, high))
 
 
 def _sizes(view: Overview, n: int, n_units: int) -> dict[str, Cell]:

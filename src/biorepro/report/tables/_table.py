@@ -19,10 +19,7 @@ class Cell:
         """Give a score with its interval, or nothing if it does not apply."""
         if estimate is None:
             return cls()
-        value, low, high = map(
-            METRICS[metric].format, (estimate.value, estimate.low, estimate.high)
-        )
-        return cls(value, f"{low.rstrip('%')} to {high.rstrip('%')}")
+        return cls(METRICS[metric].format(estimate.value), METRICS[metric].interval(estimate))
 
     def __str__(self) -> str:
         return f"{self.value} ({self.aside})" if self.aside else self.value

@@ -7,11 +7,10 @@ import numpy as np
 
 from biorepro.data._label_sheets import CHOSEN
 from biorepro.evaluation import METRICS, ClassScore, Headline, Row
+from biorepro.evaluation.metrics._definitions import BY_PATIENT, WITHIN_BATCH
 from biorepro.report.tables._table import Cell
 from biorepro.report.text._overview import Overview
 from biorepro.report.text._wording import (
-    BY_PATIENT,
-    WITHIN_BATCH,
     case_name,
     counted,
     listed,
@@ -20,6 +19,7 @@ from biorepro.report.text._wording import (
     paragraph,
     percent,
     reading_of,
+    sentence_case,
 )
 
 PROBABILITY_SCORES = ("calibration_slope", "calibration_intercept", "brier")
@@ -81,7 +81,7 @@ def cautions(view: Overview, failures: Mapping[str, str]) -> list[Caution]:
         finding = "It keeps the paper's flaws, so the score may be too high."
         found.append(Caution("The paper's protocol", finding, "Run protocol=strict too."))
     if view.dataset.test is None and any(note.reason == CHOSEN for note in view.dataset.notes):
-        found.append(Caution("Chosen labels", f"{CHOSEN[0].upper()}{CHOSEN[1:]}."))
+        found.append(Caution("Chosen labels", f"{sentence_case(CHOSEN)}."))
     if failures:
         finding = f"No table or figure includes {listed(sorted(failures), 3)}."
         found.append(Caution(f"{counted(len(failures), 'setting')} failed", finding))
@@ -147,7 +147,7 @@ def _meaning(row: Row) -> Iterator[str]:
     if row.metric == "accuracy":
         chance, way = sizes.max() / sizes.sum(), f'always answering "{row.classes[sizes.argmax()]}"'
     else:
-        chance, way = 1 / sum(bool(score.sensitivity) for score in row.card.classes), "guessing"
+        chance, way = 1 / len(row.card.sensitivities), "guessing"
     clearly = "clearly" if row.lead.low > chance else "not clearly"
     yield f"It is {clearly} better than {way}, which scores {percent(chance)}."
     if "permutation_p" in row.scores:
@@ -156,7 +156,7 @@ def _meaning(row: Row) -> Iterator[str]:
 
 def missed_classes(view: Overview, row: Row) -> Iterator[str]:
     """Name the class of the lowest sensitivity and what it is taken for, then the positive one."""
-    shares = {score: score.sensitivity.value for score in row.card.classes if score.sensitivity}
+    shares = row.card.sensitivities
     weakest = min(shares, key=shares.__getitem__)
     if np.isclose(shares[weakest], 1):
         yield "It missed no sample of any class."

@@ -7,16 +7,10 @@ import numpy as np
 
 from biorepro.data import UNLABELED
 from biorepro.evaluation import METRICS, Row, count_set_aside
+from biorepro.evaluation.metrics._definitions import WITHIN_BATCH
 from biorepro.report._provenance import Provenance
 from biorepro.report.text._overview import Overview, grouped
-from biorepro.report.text._wording import (
-    WITHIN_BATCH,
-    counted,
-    listed,
-    lower_case,
-    paragraph,
-    percent,
-)
+from biorepro.report.text._wording import counted, listed, lower_case, paragraph, percent
 
 MAX_DESCRIBED = 40
 HASH_LENGTH = 12
@@ -41,7 +35,7 @@ def _data(view: Overview) -> Iterator[str]:
     counts = [f'{n:,} "{name}"' for name, n in data.class_counts.items()]
     if unlabeled := np.sum(data.y == UNLABELED):
         counts.append(f"{unlabeled:,} without a label")
-    noun = {"spectra": "spectra", "images": "images"}.get(data.kind, "samples")
+    noun = data.kind if data.kind in ("spectra", "images") else "samples"
     if study.simulated:
         noun = f"simulated {noun}"
     if view.has_groups:

@@ -34,6 +34,11 @@ class Entry:
         """The row to believe: the strict one, if there is one."""
         return self.rows.get("strict") or next(iter(self.rows.values()))
 
+    @property
+    def published(self) -> float | None:
+        """The accuracy that a paper gives for it."""
+        return self.row.published.accuracy if self.row.published else None
+
 
 @dataclass(frozen=True)
 class Panel:
@@ -162,14 +167,10 @@ class Overview:
         ratios = {row.setting.labeled_ratio for row in self.leaders.values()}
         panels = []
         for rows in grouped(sorted(filter(self.in_table, self.rows), key=_case), _case):
-            entries = [
-                Entry(
-                    label := self.label(same[0]),
-                    {r.setting.protocol: r for r in same},
-                    label in leading,
-                )
-                for same in grouped(rows, _across_protocols)
-            ]
+            entries = []
+            for same in grouped(rows, _across_protocols):
+                label, by_protocol = self.label(same[0]), {r.setting.protocol: r for r in same}
+                entries.append(Entry(label, by_protocol, label in leading))
             entries.sort(key=lambda entry: -round(entry.row.lead.value, 9))
             name = sentence_case(case_name(rows[0]))
             in_front = rows[0].task in self.tasks and rows[0].setting.labeled_ratio in ratios

@@ -8,7 +8,6 @@ from biorepro.report.tables._table import Cell, Line, Table
 from biorepro.report.text._answer import missed_classes
 from biorepro.report.text._overview import Entry, Overview, grouped
 from biorepro.report.text._wording import (
-    PROTOCOLS,
     case_name,
     counted,
     joined,
@@ -16,6 +15,7 @@ from biorepro.report.text._wording import (
     lower_case,
     percent,
     protocol_name,
+    protocol_words,
 )
 
 NEAR = 0.01  # about what another split of the same data moves an accuracy by
@@ -47,7 +47,7 @@ def judge_paper(view: Overview) -> Judgement | None:
     ]
     if not view.study.paper or not entries:
         return None
-    published = [entry for entry in entries if entry.row.published]
+    published = [entry for entry in entries if entry.published is not None]
     verdicts = view.evaluation.verdicts
     held = [_reached(entry) != "not reached" for entry in published]
     held += [verdict.held == verdict.cases for verdict in verdicts if verdict.protocol == "paper"]
@@ -69,13 +69,9 @@ def _verdict(held: list[bool], simulated: bool) -> str:
     return f"{word}{where}: {sum(held)} of {counted(len(held), 'claim')} held."
 
 
-def _published(entry: Entry) -> float | None:
-    return entry.row.published.accuracy if entry.row.published else None
-
-
 def _reached(entry: Entry) -> str:
     """Compare at the precision that papers print."""
-    shortfall = round((_published(entry) or 0) - entry.rows["paper"].scores["accuracy"], 3)
+    shortfall = round((entry.published or 0) - entry.rows["paper"].scores["accuracy"], 3)
     if shortfall <= 0:
         return "reached"
     return "nearly reached" if shortfall <= NEAR else "not reached"
@@ -87,10 +83,10 @@ def _subject(entry: Entry) -> str:
 
 def _finding(entry: Entry) -> str:
     ours = listed(
-        f"{percent(row.scores['accuracy'])} under the {PROTOCOLS.get(protocol, protocol)}"
+        f"{percent(row.scores['accuracy'])} under the {protocol_words(protocol)}"
         for protocol, row in sorted(entry.rows.items())
     )
-    if (published := _published(entry)) is None:
+    if (published := entry.published) is None:
         return f"{_subject(entry)}: its accuracy is {ours}."
     reading = _reached(entry)
     if reading == "not reached" and published <= entry.rows["paper"].scores["accuracy_high"]:
@@ -115,11 +111,11 @@ def _weakness(view: Overview) -> list[str]:
 
 def _figures(entry: Entry) -> dict[str, Any]:
     ours = {protocol: vars(Cell.of("accuracy", row.lead)) for protocol, row in entry.rows.items()}
-    return {"method": _subject(entry), "published": percent(_published(entry))} | ours
+    return {"method": _subject(entry), "published": percent(entry.published)} | ours
 
 
 def _published_line(entry: Entry) -> Line:
-    claim = f"{_subject(entry)}: an accuracy of {percent(_published(entry))}"
+    claim = f"{_subject(entry)}: an accuracy of {percent(entry.published)}"
     ours = percent(entry.rows["paper"].scores["accuracy"])
     return Line(claim, {protocol_name("paper"): Cell(_reached(entry).capitalize(), ours)})
 

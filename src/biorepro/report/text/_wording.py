@@ -1,13 +1,16 @@
 """How numbers and the parts of a study are put into words, the same way everywhere."""
 
+import re
 from collections.abc import Iterable
 
+from biorepro.evaluation.metrics._definitions import ACCURACY, BY_PATIENT, METRICS, WITHIN_BATCH
 lazy from biorepro.evaluation import Row
 
 ALPHA = 0.05
 PROTOCOLS = {"paper": "paper's protocol", "strict": "strict protocol"}
-BY_PATIENT, WITHIN_BATCH = "balanced_accuracy_by_patient", "balanced_accuracy_within_batch"
 COUNTINGS = {BY_PATIENT: "with each patient counted once", WITHIN_BATCH: "within batches"}
+# XML forbids most of these, and a line break would end a row of a Markdown table.
+CONTROL = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def percent(share: float | None) -> str:
@@ -16,9 +19,7 @@ def percent(share: float | None) -> str:
     >>> percent(0.9781), percent(0.9999), percent(None)
     ('97.8%', '99.9%', '')
     """
-    if share is None:
-        return ""
-    return f"{min(share, 0.999) if round(share, 9) < 1 else share:.1%}"
+    return "" if share is None else METRICS[ACCURACY].format(share)
 
 
 def number(value: float) -> str:
@@ -76,6 +77,11 @@ def shorten(text: str, width: int) -> str:
     return f"{text[: width // 2]}…{text[len(text) - (width - 1) // 2 :]}"
 
 
+def printable(text: str) -> str:
+    """Put a space in place of each control character."""
+    return CONTROL.sub(" ", text)
+
+
 def sentence_case(text: str) -> str:
     """Capitalise the first letter and leave the rest alone."""
     return text[:1].upper() + text[1:]
@@ -88,9 +94,14 @@ def reading_of(gain: float, p: float) -> str:
     return "better" if gain > 0 else "worse"
 
 
+def protocol_words(protocol: str) -> str:
+    """Name a protocol within a sentence."""
+    return PROTOCOLS.get(protocol, protocol)
+
+
 def protocol_name(protocol: str) -> str:
     """Name a protocol as a heading."""
-    return sentence_case(PROTOCOLS.get(protocol, protocol))
+    return sentence_case(protocol_words(protocol))
 
 
 def case_name(row: Row, *, protocol: bool = False, ratio: bool = True) -> str:
@@ -101,7 +112,7 @@ def case_name(row: Row, *, protocol: bool = False, ratio: bool = True) -> str:
     return joined(
         "" if row.task == "overall" else task,
         f"{100 * share:g}% labeled" if ratio and share is not None else "",
-        PROTOCOLS.get(row.setting.protocol, row.setting.protocol) if protocol else "",
+        protocol_words(row.setting.protocol) if protocol else "",
     )
 
 
