@@ -48,3 +48,9 @@ def test_each_stage_of_a_paper_shows_both_protocols(studies):
     headers = [line for line in summary_text(studies["stages"]).splitlines() if "Strict" in line]
     assert len(headers) == 2
     assert all("Paper's protocol" in line for line in headers)
+
+
+def test_the_summary_names_the_columns_that_do_not_fit(studies):
+    text = " ".join(summary_text(studies["spectra"]).split())
+    assert 'The report also has "Sensitivity" and "Specificity".' in text
+    assert "The report also has" not in summary_text(studies["clinic"])

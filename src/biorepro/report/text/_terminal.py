@@ -8,7 +8,7 @@ from biorepro.report.tables._table import Cell, Line, Table
 from biorepro.report.text._answer import answer, cautions, positive_class
 from biorepro.report.text._overview import Overview
 from biorepro.report.text._paper import judge_paper
-from biorepro.report.text._wording import counted, paragraph, shorten
+from biorepro.report.text._wording import counted, listed, paragraph, shorten
 
 WIDTH = 100
 MIN_LABEL = 24
@@ -30,14 +30,21 @@ def summary_text(evaluation: Evaluation) -> str:
     limit = MAX_ROWS // len(panels)
     tables = [methods_table(view, panel, limit) for panel in panels]
     parts = ["\n".join(map(_wrap, top))]
+    shown, cut = [], []
     for panel, table in zip(panels, tables, strict=True):
-        parts.append("\n".join([_wrap(panel.name), *_align(_narrowed(table).grid)]).lstrip("\n"))
+        lines, n_columns = _align(_narrowed(table).grid)
+        parts.append("\n".join([_wrap(panel.name), *lines]).lstrip("\n"))
+        shown += table.columns[:n_columns]
+        cut += table.columns[n_columns:]
 
     notes = [positive_class(view)] if view.study.positive_by != "convention" else []
     if view.protocols != ["strict"]:
         notes.append(f"A protocol's column gives the {METRICS[view.headline.metric].title}.")
-    if any(column.startswith(OF_CLASS) for table in tables for column in table.columns):
+    if any(column.startswith(OF_CLASS) for column in shown):
         notes.append("A class's column gives its sensitivity.")
+    if cut:
+        names = listed(f'"{column}"' for column in dict.fromkeys(cut))
+        notes.append(f"The report also has {names}.")
     n_shown = sum(len(entry.rows) for panel in panels for entry in panel.top(limit))
     if hidden := len(view.rows) - n_shown:
         notes.append(f"results.csv has {counted(hidden, 'more row')}.")
@@ -61,18 +68,17 @@ def _narrowed(table: Table) -> Table:
     return Table("", "", lines)
 
 
-def _align(grid: list[list[str]]) -> list[str]:
-    """Lay out as many columns as fit, from the left."""
+def _align(grid: list[list[str]]) -> tuple[list[str], int]:
+    """Lay out as many columns as fit beside the rows' names, from the left, and count them."""
     first, *widths = (max(map(len, column)) for column in zip(*grid, strict=True))
     while min(first, MIN_LABEL) + sum(width + 2 for width in widths) > WIDTH:
         widths.pop()
     first = min(first, WIDTH - sum(width + 2 for width in widths))
-    return [
-        "  ".join(
-            [shorten(label, first).ljust(first), *map(str.rjust, cells, widths, strict=False)]
-        ).rstrip()
-        for label, *cells in grid
-    ]
+    lines = []
+    for label, *cells in grid:
+        fitting = map(str.rjust, cells, widths, strict=False)
+        lines.append("  ".join([shorten(label, first).ljust(first), *fitting]).rstrip())
+    return lines, len(widths)
 
 
 def _wrap(text: str) -> str:
