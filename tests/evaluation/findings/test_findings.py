@@ -5,7 +5,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from biorepro.evaluation import Design, Study
-from biorepro.methods import PanelClassifier
+from biorepro.methods import PanelClassifier, TwoStageClassifier
 
 
 @pytest.fixture
@@ -34,6 +34,15 @@ def test_a_subgroup_sets_the_positive_class_against_the_rest(given):
     specificity = np.mean(proba[y == 1].argmax(axis=1) != 2)
     assert benign.card.estimates["specificity"].value == pytest.approx(specificity)
     assert set(benign.card.estimates) == {"accuracy", "specificity"}
+
+
+def test_synthetic_rows_belong_to_no_subgroup(make_dataset, run):
+    y, X = np.repeat([0, 1, 2], [10, 20, 30]), np.random.default_rng(0).normal(size=(60, 2))
+    data = make_dataset(X, y, subgroups={"sex": list("fm" * 30)})
+    stages = TwoStageClassifier(LogisticRegression())
+    found = run(data, stages, Study(normal="c0"), normal="c0", oversample_first=True)
+    assert found.headline.row.card.n > 60
+    assert {part.level: part.card.n for part in found.subgroups} == {"f": 30, "m": 30}
 
 
 def test_a_left_out_batch_is_scored_by_a_model_that_saw_neither_it_nor_its_patients(

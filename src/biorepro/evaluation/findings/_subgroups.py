@@ -10,6 +10,7 @@ from biorepro.evaluation.metrics._definitions import BALANCED
 from biorepro.evaluation.metrics._rows import Row
 from biorepro.evaluation.metrics._scores import Scorecard, make_card
 from biorepro.evaluation.metrics._tally import Tally
+from biorepro.evaluation.trials._outcome import SYNTHETIC
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,14 @@ class Subgroup:
 
 def score_subgroups(study: Study, dataset: Dataset, row: Row) -> list[Subgroup]:
     """Score a row's predictions within each level of each subgroup column."""
-    tally = Tally.of(row.predictions, row.units, row.design)
-    truth, found = row.predictions.truth, []
+    real = row.predictions.row != SYNTHETIC  # a synthetic row has no level
+    tally = Tally.of(row.predictions, row.units, row.design).select(real)
+    truth, found = tally.scored.truth, []
     for column, values in dataset.subgroups.items():
-        levels = np.array(values)[row.predictions.row]
+        levels = np.array(values)[tally.scored.row]
         for level in sorted(set(levels.tolist()) - {""}):
             members = levels == level
-            controls = _controls(study, row, np.unique(truth[members]))
+            controls = _controls(study, row, truth, np.unique(truth[members]))
             card = _score(study, row, tally.select(members | controls))
             found.append(Subgroup(column, level, card, bool(controls.any())))
     return found
@@ -47,9 +49,8 @@ def score_left_out(study: Study, dataset: Dataset, row: Row) -> list[Subgroup]:
     return found
 
 
-def _controls(study: Study, row: Row, present: np.ndarray) -> np.ndarray:
+def _controls(study: Study, row: Row, truth: np.ndarray, present: np.ndarray) -> np.ndarray:
     """Mark the controls that a level with the classes `present` must borrow."""
-    truth = row.predictions.truth
     if row.positive is not None:
         controls = truth != row.positive
     elif study.normal in row.classes:
