@@ -78,6 +78,13 @@ def test_an_earlier_or_partial_report_is_refused(reports, tmp_path, lost):
         write_manuscript(folder, tmp_path / "paper.docx")
 
 
+@pytest.mark.parametrize("content", ["{", "{}", "[]"])
+def test_a_damaged_outline_is_refused(tmp_path, content):
+    (tmp_path / "manuscript.json").write_text(content)
+    with pytest.raises(InputError, match="Run the study again"):
+        write_manuscript(tmp_path, tmp_path / "paper.docx")
+
+
 def test_a_study_without_a_result_has_no_manuscript(build, tmp_path):
     write_report(
         evaluate(Study(), build.dataset(["a", "b"], [9, 9]), []), build.provenance, tmp_path

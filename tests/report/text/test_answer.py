@@ -5,7 +5,7 @@ import numpy as np
 from biorepro.evaluation import Design, Finished, Outcome, Setting, Study, evaluate
 from biorepro.report import write_report
 from biorepro.report.tables._cohort import cohort_table, flow_table
-from biorepro.report.tables._scores import countings_table
+from biorepro.report.tables._scores import countings_table, methods_table
 from biorepro.report.text._answer import answer, cautions, positive_class
 from biorepro.report.text._overview import Overview
 
@@ -87,3 +87,28 @@ def test_the_cohort_gives_quartiles_shares_and_gaps_by_class(studies):
     assert cells["marker 0"][1].startswith(f"{np.median(X[180:, 0]):.3g} (")
     assert cells["marker 1 = 1"][1] == f"{X[180:, 1].sum():.0f} ({X[180:, 1].mean():.0%})"
     assert cells["marker 2, missing"] == ["30 (17%)", "0 (0%)"]
+
+
+def frozen(data, predicted):
+    outcome = Outcome.of_cohort(data.y, np.eye(2)[predicted], predicted)
+    return evaluate(Study(), data, [Finished(Setting(protocol="strict", method="auto"), [outcome])])
+
+
+def test_a_table_blames_the_batch_only_where_it_coincides_with_the_class(build):
+    def note(evaluation):
+        view = Overview(evaluation)
+        return methods_table(view, view.front[0], 5).note
+
+    data = build.dataset(["a", "b"], [15, 15], test=[True] * 30)
+    days = {"day": ["May"] * 15 + ["June"] * 15}
+    assert "Class and batch coincide" in note(frozen(replace(data, batches=days), data.y))
+    own = frozen(data, data.y)  # as `validate` leaves it for the model's own training data
+    assert "batch" not in note(replace(own, headline=replace(own.headline, estimate=None)))
+
+
+def test_no_miss_within_batches_is_not_given_as_no_miss_at_all(build):
+    days = {"day": ["May"] * 30 + ["June"] * 30}
+    data = build.dataset(["a", "b"], [40, 20], test=[True] * 60, batches=days)
+    predicted = np.where(np.arange(60) < 10, 1, data.y)
+    missed = answer(Overview(frozen(data, predicted))).missed
+    assert missed == "It missed no sample of any class within batches."

@@ -1,8 +1,9 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
-from biorepro.evaluation import Design, Study, evaluate
+from biorepro.evaluation import Design, Finished, Outcome, Setting, Study, evaluate
 from biorepro.report.text._methods import methods_section
 from biorepro.report.text._overview import Overview
 
@@ -65,3 +66,11 @@ def test_a_shared_sentence_is_said_once(methods, build):
         "A (Ng et al. 2020) voted. 3-NN was the base. B (Ng et al. 2020) voted. "
         "The threshold was 0.9 for A and B. Performance"
     ) in methods(evaluate(Study(name="x"), data, finished))
+
+
+def test_a_validation_does_not_claim_that_every_model_fills_gaps(methods, build):
+    data = build.dataset(["a", "b"], [15, 15], test=[True] * 30)
+    data.X[0, 0] = np.nan
+    outcome = Outcome.of_cohort(data.y, np.eye(2)[data.y], data.y)
+    finished = Finished(Setting(protocol="strict", method="c45"), [outcome])
+    assert "Each was handled by the fixed rule" in methods(evaluate(Study(), data, [finished]))

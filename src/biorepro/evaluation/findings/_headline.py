@@ -23,13 +23,14 @@ from biorepro.evaluation.trials._separation import Separation
 
 @dataclass(frozen=True)
 class Headline:
-    """A study's answer. It has no estimate if the class cannot be told from the batch."""
+    """A study's answer. It has no estimate if no score of this cohort can be trusted."""
 
     row: Row
     metric: str
     estimate: Estimate | None
     text: str  # one line, such as "balanced accuracy 81.2% (75.0 to 86.1)"
     qualification: str = ""  # whole sentences
+    confounded: bool = False  # it has no estimate because class and batch coincide
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def make_headline(row: Row, batches: Batches | None) -> Headline:
                 "Only samples of each class from the same batches can settle it."
             )
             text = f"no score: the disease cannot be told from the batch ({named})"
-            return Headline(row, row.metric, None, text, qualification)
+            return Headline(row, row.metric, None, text, qualification, confounded=True)
         qualification = (
             f"The class goes with {named}, so classes are compared within those batches. "
             f"Pooled over them, the balanced accuracy is {pooled}.{_left_out(row)}"

@@ -47,7 +47,7 @@ def write_manuscript(report_folder: Path, out: Path) -> None:
         saved = json.loads((report_folder / "manuscript.json").read_bytes())
         names = [block["figure"] for block in saved["blocks"] if "figure" in block]
         figures = {name: ElementTree.parse(report_folder / "figures" / name) for name in names}
-    except (OSError, ValueError, ElementTree.ParseError) as error:
+    except (OSError, ValueError, KeyError, TypeError, ElementTree.ParseError) as error:
         raise InputError(
             f"{shown(report_folder)} holds no whole report of this version of biorepro. "
             "Run the study again, with `dvc repro` or `biorepro analyse`."

@@ -33,7 +33,7 @@ def methods_table(view: Overview, panel: Panel, limit: int) -> Table:
         notes.append(f"Each protocol's column gives the {METRICS[entries[0].row.metric].title}.")
         if "strict" in panel.protocols:
             notes.append("The scores to their right are strict.")
-    if (headline := view.evaluation.headline) and headline.estimate is None:
+    if (headline := view.evaluation.headline) and headline.confounded:
         notes.append("Class and batch coincide, so these scores may measure the batch alone.")
     if len(entries) < len(panel.entries):
         notes.append(f"Showing {len(entries)} of {len(panel.entries)}; all are in results.csv.")

@@ -159,7 +159,8 @@ def missed_classes(view: Overview, row: Row) -> Iterator[str]:
     shares = row.card.sensitivities
     weakest = min(shares, key=shares.__getitem__)
     if np.isclose(shares[weakest], 1):
-        yield "It missed no sample of any class."
+        where = " within batches" if row.metric == WITHIN_BATCH else ""
+        yield f"It missed no sample of any class{where}."
         return
 
     def found(score: ClassScore) -> str:

@@ -63,7 +63,7 @@ def _gaps(view: Overview) -> Iterator[str]:
         f"{counted(int(gaps.any(axis=1).sum()), 'sample')}."
     )
     if view.validates:
-        yield "Each was filled with the fixed value that the model carries from its training data."
+        yield "Each was handled by the fixed rule that the model carries from its training data."
         return
     if ours := _ours(view):
         yield (
