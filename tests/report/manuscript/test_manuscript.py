@@ -11,6 +11,7 @@ from PIL import Image
 from biorepro._errors import InputError
 from biorepro.evaluation import Study, evaluate
 from biorepro.report import write_manuscript, write_report
+from biorepro.report.manuscript._docx import SPARE_FONT
 from biorepro.report.manuscript._tripod import ITEMS
 
 
@@ -77,6 +78,13 @@ def test_an_earlier_or_partial_report_is_refused(reports, tmp_path, lost):
         write_manuscript(folder, tmp_path / "paper.docx")
 
 
+@pytest.mark.parametrize("content", ["{", "{}", "[]"])
+def test_a_damaged_outline_is_refused(tmp_path, content):
+    (tmp_path / "manuscript.json").write_text(content)
+    with pytest.raises(InputError, match="Run the study again"):
+        write_manuscript(tmp_path, tmp_path / "paper.docx")
+
+
 def test_a_study_without_a_result_has_no_manuscript(build, tmp_path):
     write_report(
         evaluate(Study(), build.dataset(["a", "b"], [9, 9]), []), build.provenance, tmp_path
@@ -94,3 +102,7 @@ def test_a_table_wider_than_the_page_is_continued_and_loses_no_column(tmp_path):
     assert len(parts) > 1
     assert "".join(cell.text for part in parts for cell in part.rows[0].cells) == "abcdefghijkl"
     assert {part.cell(1, 0).text for part in parts} == {"age "}
+
+
+def test_the_spare_font_is_installed():
+    assert SPARE_FONT.is_file()
