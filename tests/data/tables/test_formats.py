@@ -16,8 +16,8 @@ from hypothesis import strategies as st
 from biorepro import InputError
 from biorepro.data import Hints, TableSource
 from biorepro.data.tables import _limits
-from biorepro.data.tables._columns import Columns
 from biorepro.data.tables._read import read_grid
+from biorepro.data.tables.columns._columns import Columns
 from biorepro.data.tables.formats import _delimited
 
 

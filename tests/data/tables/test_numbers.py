@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 from biorepro import InputError
 from biorepro.data.tables._cells import Cells
-from biorepro.data.tables._columns import Columns
 from biorepro.data.tables._grid import Grid
 from biorepro.data.tables._numbers import read_number
+from biorepro.data.tables.columns._columns import Columns
 
 
 def grid_of(*columns):

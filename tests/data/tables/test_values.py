@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from biorepro import InputError
-from biorepro.data.tables._columns import Columns
 from biorepro.data.tables._read import read_grid
+from biorepro.data.tables.columns._columns import Columns
 
 N = 40
 ROW = np.arange(N)

@@ -14,11 +14,11 @@ from biorepro.data._labels import fold, words
 from biorepro.data.evidence._facts import GAP, Fact
 from biorepro.data.evidence._headers import is_batch_name, is_identifier_name
 from biorepro.data.folders._listing import split_suffix, spot_depth
-from biorepro.data.tables._columns import Columns
 from biorepro.data.tables._file import LABEL_NAMES
 from biorepro.data.tables._grid import Grid
 from biorepro.data.tables._read import read_grid
-from biorepro.data.tables._screen import as_fact
+from biorepro.data.tables.columns._columns import Columns
+from biorepro.data.tables.columns._screen import as_fact
 from biorepro.data.tables.formats._any import SUFFIXES, WORKBOOKS
 
 PEEK = 2048  # bytes

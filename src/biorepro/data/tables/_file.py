@@ -20,11 +20,11 @@ from biorepro.data._labels import (
     level_key,
 )
 from biorepro.data._source import Source, record_path
-from biorepro.data.tables._columns import Columns, split_missing
 from biorepro.data.tables._grid import TOP, Grid
-from biorepro.data.tables._matrix import encode, note_zeros, percentages_as_fractions
 from biorepro.data.tables._numbers import is_number
 from biorepro.data.tables._read import read_for_model, read_labeled
+from biorepro.data.tables.columns._columns import Columns, split_missing
+from biorepro.data.tables.columns._matrix import encode, note_zeros, percentages_as_fractions
 from biorepro.data.tables.formats._any import WORKBOOKS, Table, is_table
 from biorepro.data.tables.formats._typed import catalog_of
 from biorepro.data.tables.layouts._long import refuse_long, split_long, widen, widen_by_features

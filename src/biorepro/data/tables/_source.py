@@ -19,8 +19,8 @@ from biorepro.data.evidence._giveaways import ask_about_codes, find_gap_codes
 from biorepro.data.evidence._patients import name_new_patients
 from biorepro.data.tables._file import Part, TableFile
 from biorepro.data.tables._grid import Grid, note_names, note_rows
-from biorepro.data.tables._matrix import lay_out
-from biorepro.data.tables._parts import Sorting
+from biorepro.data.tables.columns._matrix import lay_out
+from biorepro.data.tables.columns._parts import Sorting
 from biorepro.data.tables.formats._any import Table
 
 _BLANK_REASONS = (roles.EMPTY, roles.CONSTANT)

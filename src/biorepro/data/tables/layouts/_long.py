@@ -10,9 +10,9 @@ from biorepro._errors import InputError, OpenQuestionsError, Question, some
 from biorepro.data._dataset import Note
 from biorepro.data._labels import fold
 from biorepro.data.tables._cells import NUMBER, Cells
-from biorepro.data.tables._columns import Columns
 from biorepro.data.tables._grid import Grid, note_names, note_rows
 from biorepro.data.tables._limits import check_cells
+from biorepro.data.tables.columns._columns import Columns
 from biorepro.data.tables.layouts._header import name_columns
 from biorepro.data.tables.layouts._structure import FEWEST_ROWS, MOSTLY, Structure, pair
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from biorepro.data._dataset import Layout, Note, Samples
 from biorepro.data._labels import level_key, sort_levels
-from biorepro.data.tables._column import Column
-from biorepro.data.tables._columns import Columns
 from biorepro.data.tables._grid import Grid, note_names
 from biorepro.data.tables._numbers import read_number
+from biorepro.data.tables.columns._column import Column
+from biorepro.data.tables.columns._columns import Columns
 
 _MAX_NOTES = 30
 _LOWEST = 5  # the lowest values of a column, whose spread shows whether zero belongs with them

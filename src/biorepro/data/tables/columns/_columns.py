@@ -10,7 +10,9 @@ import numpy as np
 from biorepro.data._dataset import Layout
 from biorepro.data._labels import GAPS, level_key
 from biorepro.data.tables._cells import BLANK
-from biorepro.data.tables._column import (
+from biorepro.data.tables._grid import Grid, as_slice
+from biorepro.data.tables._numbers import UNCLEAR, decimal_marks, read_number
+from biorepro.data.tables.columns._column import (
     LARGEST,
     SENTINELS,
     Column,
@@ -19,8 +21,6 @@ from biorepro.data.tables._column import (
     find_form,
     read_column,
 )
-from biorepro.data.tables._grid import Grid, as_slice
-from biorepro.data.tables._numbers import UNCLEAR, decimal_marks, read_number
 
 BLOCK = 250_000  # cells
 _VOTERS = 500  # the columns that are asked for the table's decimal mark

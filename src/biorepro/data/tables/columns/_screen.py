@@ -8,7 +8,7 @@ from biorepro.data._dataset import UNLABELED
 from biorepro.data.evidence._facts import Fact
 from biorepro.data.evidence._giveaways import NARROW
 from biorepro.data.evidence._likeness import MAX_COLUMNS, Likeness, unit_length
-from biorepro.data.tables._columns import Columns
+from biorepro.data.tables.columns._columns import Columns
 
 EDGE = 30  # columns at either end, where what describes a sample usually stands
 BEST = 10  # columns that each screen passes on

@@ -13,8 +13,8 @@ from biorepro.data.evidence._clues import runs
 from biorepro.data.evidence._cohort import Findings
 from biorepro.data.evidence._facts import GAP, MANY, Fact
 from biorepro.data.evidence._identifiers import counts_up, names_patients
-from biorepro.data.tables._columns import Columns
-from biorepro.data.tables._screen import as_fact, screen, thin
+from biorepro.data.tables.columns._columns import Columns
+from biorepro.data.tables.columns._screen import as_fact, screen, thin
 
 IN_DOUBT = "it may give the label away"
 
