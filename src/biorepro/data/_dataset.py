@@ -11,6 +11,7 @@ import numpy as np
 from biorepro._errors import Question
 
 UNLABELED = -1
+_DIGEST_LENGTH = 20  # hexadecimal digits, too many for two data sets to share by chance
 
 
 @dataclass(frozen=True)
@@ -111,11 +112,12 @@ class Dataset:
 
     def digest(self) -> str:
         """Hash all that the data set holds."""
-        return hashlib.sha256((self._describe() + self.values_digest()).encode()).hexdigest()[:20]
+        content = self._describe() + self.values_digest()
+        return hashlib.sha256(content.encode()).hexdigest()[:_DIGEST_LENGTH]
 
     def values_digest(self) -> str:
         """Hash the matrix alone."""
-        return hashlib.sha256(np.ascontiguousarray(self.X).data).hexdigest()[:20]
+        return hashlib.sha256(np.ascontiguousarray(self.X).data).hexdigest()[:_DIGEST_LENGTH]
 
     def _describe(self) -> str:
         rest = {k: value for k, value in vars(self).items() if k not in ("X", "contact_sheet")}

@@ -1,6 +1,7 @@
 """What every kind of input has in common: the `data` block of a study file."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -9,6 +10,7 @@ from biorepro._errors import InputError
 from biorepro.data._hints import Hints
 lazy from biorepro.data._dataset import Dataset, Layout, Samples
 lazy from biorepro.data._label_sheets import add_labels
+lazy from biorepro.data._labels import level_key
 
 
 @dataclass(kw_only=True)
@@ -75,6 +77,15 @@ class Source(ABC):
     def patients_of(self, samples: Samples) -> list[str]:
         """Give the patient behind each new sample."""
         return samples.names
+
+    def _classes_for(self, raw: Iterable[str], hints: Hints) -> tuple[dict[str, str], list[str]]:
+        """Give `class_names` and `exclude` for a cohort whose labels may lack some classes."""
+        present = set(map(level_key, raw))
+        names = {old: new for old, new in self.class_names.items() if level_key(old) in present}
+        names |= hints.class_names
+        present |= set(map(level_key, names.values()))
+        exclude = [name for name in self.exclude if level_key(name) in present]
+        return names, [*exclude, *hints.exclude]
 
 
 def record_path(path: Path, base: Path) -> str:

@@ -1,7 +1,7 @@
 """The part of making features that learns from samples, and so is fitted in each fold."""
 
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -13,26 +13,8 @@ UNALIGNED = "its peaks do not match the reference peaks, so it could not be alig
 LEARNED = ("anchors", "anchor_shares", "positions", "shares")  # the fields of `ReferencePeaks`
 
 
-class Step(Protocol):
-    """Turns rows in a data set's columns into the rows that estimators take."""
-
-    @property
-    def layout(self) -> Layout:
-        """What the columns of `transform` mean."""
-
-    @property
-    def state(self) -> dict[str, Any]:
-        """JSON values and arrays, from which `load_step` builds it again. No sample's row."""
-
-    def transform(self, X: np.ndarray) -> np.ndarray:
-        """Give the features of each row, which do not depend on the other rows."""
-
-    def doubts(self, X: np.ndarray) -> dict[int, str]:
-        """Say, for each row whose features cannot be trusted, why."""
-
-
 @dataclass(frozen=True)
-class PeakStep:
+class Step:
     """Warps preprocessed spectra to reference peaks, and measures them there."""
 
     peaks: ReferencePeaks
@@ -47,11 +29,14 @@ class PeakStep:
 
     @property
     def state(self) -> dict[str, Any]:
-        """The peaks' positions and shares."""
+        """The arrays from which `load_step` builds it again. They hold no sample's row."""
         return {name: getattr(self.peaks, name) for name in LEARNED}
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        """Give each spectrum's intensity at each peak, in multiples of its mean intensity."""
+        """Give each spectrum's intensity at each peak, in multiples of its mean intensity.
+
+        A row's result does not depend on the other rows.
+        """
         return self.peaks.transform(X) * np.ptp(self.peaks.axis)
 
     def doubts(self, X: np.ndarray) -> dict[int, str]:
@@ -74,11 +59,11 @@ def fit_peaks(layout: Layout, X: np.ndarray) -> ReferencePeaks:
 
 def fit_step(layout: Layout, X: np.ndarray) -> Step | None:
     """Fit a layout's step to training rows, or give None if it has none. No label is used."""
-    return PeakStep(fit_peaks(layout, X)) if has_peaks(layout) else None
+    return Step(fit_peaks(layout, X)) if has_peaks(layout) else None
 
 
 def load_step(layout: Layout, state: dict[str, Any]) -> Step:
     """Build a step again from its `state` and the layout that it was fitted with."""
     learned = {name: np.asarray(state[name], dtype=np.float64) for name in LEARNED}
     half_window = layout.recipe["windows"]["peak"]
-    return PeakStep(ReferencePeaks(axis=np.array(layout.axis), half_window=half_window, **learned))
+    return Step(ReferencePeaks(axis=np.array(layout.axis), half_window=half_window, **learned))

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from biorepro import InputError
 from biorepro.data.tables import _limits
-from biorepro.data.tables._read import read_grid
+from biorepro.data.tables._read import read_grid, read_labeled
 
 HEADER, CELLS = ["id", "µg", "class"], [["a", "1.5", "Bénin"], ["b", "2", "Malin"]]
 CLEAN = "id,µg,class\na,1.5,Bénin\nb,2,Malin\n"
@@ -123,12 +123,12 @@ def test_the_sheet_with_the_wanted_header_is_chosen(tmp_path):
     path = workbook(tmp_path / "t.xlsx", Legend=legend, Data=[[], HEADER, *CELLS])
     grid = read_grid(path, wanted=["class"])
     assert (grid.sheet, grid.rows.tolist()) == ("Data", [3, 4])
-    assert read_grid(path, sheet="legend").header == legend[0]
-    assert read_grid(path, prefer="Data").sheet == "Data"
+    assert read_labeled(path, [], sheet="legend").header == legend[0]
+    assert read_labeled(path, [], prefer="Data").sheet == "Data"
     with pytest.raises(InputError, match='several sheets of data: "Legend", "Data"'):
         read_grid(path)
     with pytest.raises(InputError, match='Did you mean "Data"'):
-        read_grid(path, sheet="Dta")
+        read_labeled(path, [], sheet="Dta")
 
 
 def test_a_legend_of_the_classes_is_not_the_data(tmp_path):

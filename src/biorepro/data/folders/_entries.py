@@ -138,8 +138,9 @@ class FolderEntries(CohortSource, FolderFiles):
             return top
         if self.label_pattern and not self.label:
             return class_in(stem(name), self.label_pattern) or class_in(name, self.label_pattern)
-        levels = dict(zip(self.folders[::-1], folders_of(name, self.folders)[::-1], strict=True))
-        return levels.get("class", "")
+        if "class" not in self.folders:
+            return ""
+        return folders_of(name, self.folders)[self.folders.index("class")]
 
     def _apply_sheet(self, path: Path, entries: list[Entry]) -> tuple[list[Entry], list[Note]]:
         assert self.file

@@ -80,7 +80,8 @@ def stem(name: str) -> str:
 
 def note_files(names: Collection[str], reason: str, action: str = "dropped") -> list[Note]:
     """Write the note, if any, that counts some files and names them."""
-    what = f"{len(names)} file{'s' * (len(names) > 1)} ({some(names)})"
+    noun = "files" if len(names) > 1 else "file"
+    what = f"{len(names)} {noun} ({some(names)})"
     return [Note(action, what, reason, len(names))] if names else []
 
 

@@ -61,7 +61,8 @@ def folders_of(name: str, roles: Sequence[str]) -> list[str]:
     parts = name.split("/")[:-1]
     if parts and is_unlabeled(parts[0]) and list(roles[:1]) != ["class"]:
         del parts[0]
-    return [*parts, *[""] * len(roles)][: len(roles)]
+    padded = parts + [""] * len(roles)
+    return padded[: len(roles)]
 
 
 def level_fact(name: str, files: Sequence[str], roles: Sequence[str], depths: list[int]) -> Fact:

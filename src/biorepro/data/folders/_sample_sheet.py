@@ -11,6 +11,7 @@ import numpy as np
 from biorepro._errors import InputError, some
 from biorepro.data._dataset import Note
 from biorepro.data._labels import fold, words
+from biorepro.data._text import open_text
 from biorepro.data.evidence._facts import GAP, Fact
 from biorepro.data.evidence._headers import is_batch_name, is_identifier_name
 from biorepro.data.folders._listing import split_suffix, spot_depth
@@ -21,7 +22,8 @@ from biorepro.data.tables.columns._columns import Columns
 from biorepro.data.tables.columns._screen import as_fact
 from biorepro.data.tables.formats._any import SUFFIXES, WORKBOOKS
 
-PEEK = 2048  # bytes
+PEEK = 2048  # characters, which tell a spectrum from a sheet
+_PEEK_ROWS = 20  # of numbers, which tell whether they name files
 # In a table these may be features. A sheet has none, so there they can only be the class.
 _LIKELY_LABELS = (
     "class (?:label|name)|group|condition|(?:disease )?status|disease|category|(?:cell )?type"
@@ -93,13 +95,13 @@ def find_sheets(folder: Path, names: Sequence[str], index: FileIndex) -> list[st
     def mentions_files(path: Path) -> bool:
         # A glance spares us from parsing each of a thousand spectra as a table.
         with path.open("rb") as stream:
-            head = stream.read(PEEK).replace(b"\0", b"").decode(errors="ignore")
+            head = open_text(stream).read(PEEK)
         lines = [line for line in head.splitlines() if line.strip()]
         numeric = [line for line in lines if re.fullmatch(r"[-+\d.,;eE\s]+", line)]
         if 2 * len(numeric) <= len(lines):
             return True
-        cells = (re.split(r"[,;\s]+", line) for line in numeric[:20])
-        return sum(any(map(index.find, row)) for row in cells) > min(len(numeric), 20) / 2
+        rows = [re.split(r"[,;\s]+", line) for line in numeric[:_PEEK_ROWS]]
+        return 2 * sum(any(map(index.find, row)) for row in rows) > len(rows)
 
     def is_sheet(name: str) -> bool:
         try:
@@ -126,12 +128,12 @@ def label_column(grid: Grid, columns: Sequence[str], *, required: bool) -> str |
         if named := [column for column in columns if re.fullmatch(pattern, words(column))]:
             columns, required = named, True
             break
-    if not columns:
+    if not columns or not required:
         return None
-    if required and len(columns) != 1:
+    if len(columns) > 1:
         listed = some(f'"{column}"' for column in columns)
         raise InputError(f"{grid.where}: which column holds the class? Give --label, of {listed}.")
-    return columns[0] if required else None
+    return columns[0]
 
 
 def sheet_facts(grids: Sequence[Grid | None], rows: Sequence[int | None]) -> dict[str, Fact]:
@@ -168,18 +170,20 @@ def match_rows(
         found = index.find(cell)
         if len(found) > 1:
             found = index.find(f"{labels[i]}/{cell}") or found
-        if len(found) > 1 and not strict:
-            continue
         if len(found) > 1:
+            if not strict:
+                continue
             raise InputError(
                 f'{grid.where}, row {grid.rows[i]}: "{cell}" could be {some(found)}. '
                 "Write the file's folder and extension too."
             )
         if not found:
             missing.append(cell or f"row {grid.rows[i]}")
-        elif grid.row(rows.setdefault(found[0], i)) != grid.row(i):
+            continue
+        first = rows.setdefault(found[0], i)
+        if grid.row(first) != grid.row(i):
             raise InputError(
-                f"{grid.where}: rows {grid.rows[rows[found[0]]]} and {grid.rows[i]} both name "
+                f"{grid.where}: rows {grid.rows[first]} and {grid.rows[i]} both name "
                 f"{found[0]}, and differ. Keep one row for each file."
             )
     if not rows and strict:

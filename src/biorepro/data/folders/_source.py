@@ -95,18 +95,15 @@ class FolderSource(FolderEntries):
         base = Path.cwd()
         if not hints.label and self.label_pattern:
             hints = replace(hints, label_pattern=hints.label_pattern or self.label_pattern)
-        if self.label and not hints.label and (hints.sheet or self._find_sheet(path)):
+        if self.label and not hints.label:
             sheet = Path(hints.sheet) if hints.sheet else self._find_sheet(path)
             if sheet and on_disk(sheet).is_file() and self.label in read_grid(on_disk(sheet)):
                 hints = replace(hints, label=self.label)
         # A subclass's own keys say how files are measured, and stay as the model has them.
         found = self._locate(path, hints, base)
         source = replace(self, **{f.name: getattr(found, f.name) for f in fields(FolderSource)})
-        present = {level_key(entry.label) for entry in source.entries(base)[0]}
-        names = {old: new for old, new in self.class_names.items() if level_key(old) in present}
-        source.class_names = names | source.class_names
-        present |= set(map(level_key, source.class_names.values()))
-        source.exclude += [name for name in self.exclude if level_key(name) in present]
+        raw = [entry.label for entry in source.entries(base)[0]]
+        source.class_names, source.exclude = self._classes_for(raw, hints)
         return source._assemble(base, layout, n_jobs)[1]
 
     def read_new(
@@ -272,7 +269,7 @@ class FolderSource(FolderEntries):
             usable[FILE_PATH] = Fact.of(FILE_PATH, files, "folder")
         depths = self._depths("patient")
         given = [usable[_level(depths[0])]] if depths else []
-        if depths[1:]:
+        if len(depths) > 1:
             given = [level_fact(given[0].name, files, self.folders, depths)]
         step = fit_step(measured.layout, measured.X)
         X = step.transform(measured.X) if step else measured.X
@@ -304,9 +301,8 @@ class FolderSource(FolderEntries):
         if clue.fact.origin == "file":
             new.patient_pattern = clue.pattern or "(.+)"
         elif clue.fact.origin == "folder" and not clue.pattern:
-            new.folders[list(map(_level, range(len(self.folders)))).index(clue.fact.name)] = (
-                "patient"
-            )
+            depths = {_level(depth): depth for depth in range(len(self.folders))}
+            new.folders[depths[clue.fact.name]] = "patient"
         else:
             new.group, new.patient_pattern = clue.fact.name, clue.pattern
         return new
@@ -339,7 +335,9 @@ def _level(depth: int) -> str:
     return f"folder {depth + 1}"
 
 
-def _readable(where: object, names: list[str], measured: Measured) -> tuple[list[int], list[Note]]:
+def _readable(
+    where: Path | str, names: list[str], measured: Measured
+) -> tuple[list[int], list[Note]]:
     """Give the positions of the files that were read, and notes that name the others."""
     by_reason = defaultdict(list)
     for i, reason in sorted(measured.unreadable.items()):

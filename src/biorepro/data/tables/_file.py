@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from biorepro.data._labels import (
     level_key,
 )
 from biorepro.data._source import Source, record_path
+from biorepro.data.evidence._cohort import key
 from biorepro.data.tables._grid import TOP, Grid
 from biorepro.data.tables._numbers import is_number
 from biorepro.data.tables._read import read_for_model, read_labeled
@@ -43,25 +44,21 @@ class Part(NamedTuple):
     y: np.ndarray
 
 
-def _key(text: str) -> Any:
-    return field(default=None, metadata={"help": text})
-
-
 @dataclass(kw_only=True)
 class TableFile(Source):
     """The keys that say how a table is laid out and spelt, and the reading that they decide."""
 
     label: str = field(metadata={"help": "The column of classes. A blank cell is unlabeled."})
-    label_pattern: str | None = _key("A regular expression for the class within that text.")
-    sheet: str | None = _key("The workbook's sheet, or the file of a sample sheet.")
-    long: str | None = _key('A long table\'s columns of analytes and of values, as "Assay=NPX".')
-    visits: str | None = _key("The patient column, if first rows hold what does not change.")
+    label_pattern: str | None = key("A regular expression for the class within that text.")
+    sheet: str | None = key("The workbook's sheet, or the file of a sample sheet.")
+    long: str | None = key('A long table\'s columns of analytes and of values, as "Assay=NPX".')
+    visits: str | None = key("The patient column, if first rows hold what does not change.")
     missing: list[str] = field(
         default_factory=list,
         metadata={"help": "More texts that mean a gap: in every feature, or as COLUMN=TEXT."},
     )
-    decimal: str | None = _key('The decimal mark, "." or ",", if the file leaves it in doubt.')
-    test_path: str | None = _key("A second table that holds a fixed test set.")
+    decimal: str | None = key('The decimal mark, "." or ",", if the file leaves it in doubt.')
+    test_path: str | None = key("A second table that holds a fixed test set.")
 
     @classmethod
     def accepts(cls, path: Path) -> bool:
@@ -137,12 +134,8 @@ class TableFile(Source):
         )
         grid = source._read_new_grid(table, layout, hints.sheet)
         raw = source._raw_labels(grid)
-        present = set(map(level_key, raw))
-        names = {old: new for old, new in self.class_names.items() if level_key(old) in present}
-        names |= hints.class_names
-        present |= set(map(level_key, names.values()))
-        exclude = [name for name in self.exclude if level_key(name) in present]
-        labels = encode_labels(raw, exclude=[*exclude, *hints.exclude], class_names=names)
+        class_names, exclude = self._classes_for(raw, hints)
+        labels = encode_labels(raw, exclude=exclude, class_names=class_names)
         if not len(labels.kept):
             raise InputError(f"{grid.where} has excluded classes only.")
         return Part(grid.take(labels.kept), labels.y), labels
@@ -209,7 +202,8 @@ class TableFile(Source):
         entries = map(split_missing, self.missing)
         gaps = {level_key(text) for name, text in entries if fold(name or "") == fold(self.label)}
         cells = grid.column(self.label)
-        cells = ["" if gaps and level_key(cell) in gaps else cell for cell in cells]
+        if gaps:
+            cells = ["" if level_key(cell) in gaps else cell for cell in cells]
         if not self.label_pattern:
             return cells
         classes = [class_in(cell, self.label_pattern) for cell in cells]
@@ -309,7 +303,8 @@ def _explain_absent_label(grid: Grid, label: str) -> str:
 
 def _check_classes(labels: Labels, where: str) -> None:
     n, listed = len(labels.classes), some(f'"{name}"' for name in labels.classes)
-    if n > min(MAX_CLASSES, max(_FEW_CLASSES, np.count_nonzero(labels.y != UNLABELED) / 2)):
+    n_labeled = np.count_nonzero(labels.y != UNLABELED)
+    if n > MAX_CLASSES or n > max(_FEW_CLASSES, n_labeled / 2):
         raise InputError(
             f"{where} has {n} distinct values ({listed}), too many for classes. Choose another "
             "label, merge values with --class, or find the class in a name with --label-pattern."

@@ -15,16 +15,9 @@ from biorepro.data.tables.layouts._sheet import join_sheet
 from biorepro.data.tables.layouts._turned import turn_by_features, turn_by_label, turn_by_pattern
 
 
-def read_grid(
-    table: Table,
-    *,
-    sheet: str | None = None,
-    wanted: Collection[str] = (),
-    prefer: str | None = None,
-) -> Grid:
+def read_grid(table: Table, *, wanted: Collection[str] = ()) -> Grid:
     """Read a table that has a row for each sample, as a sample sheet has. See `read_page`."""
-    page = read_page(table, sheet=sheet, wanted=wanted, prefer=prefer)
-    return build_grid(page, _keys(wanted))
+    return build_grid(read_page(table, wanted=wanted), _keys(wanted))
 
 
 def read_labeled(

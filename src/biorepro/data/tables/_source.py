@@ -25,6 +25,7 @@ from biorepro.data.tables.formats._any import Table
 
 _BLANK_REASONS = (roles.EMPTY, roles.CONSTANT)
 _MAX_LISTED = 20  # more columns than this, left out for one reason, are counted and not listed
+_TYPO = 0.8  # how alike two names are, as difflib measures it, if one is a slip for the other
 
 
 @dataclass(kw_only=True)
@@ -70,14 +71,14 @@ class TableSource(CohortSource, TableFile):
         """Read another labeled table into a model's columns, with its own patients and batches."""
         part, labels = self._read_cohort(path, layout, hints)
         grid = part.grid
-        has_group = bool(self.group) and str(self.group) in grid
+        group = self.group if self.group and self.group in grid else None
         source = replace(
             self,
             label=hints.label or self.label,
             missing=[*self.missing, *hints.missing],
             id=self.id if self.id and self.id in grid else None,
-            group=self.group if has_group else None,
-            patient_pattern=self.patient_pattern if has_group else None,
+            group=group,
+            patient_pattern=self.patient_pattern if group else None,
             visits=self.visits if self.visits and self.visits in grid else None,
             batch=[name for name in self.batch if name in grid],
             keep=[name for name in self.keep if name in grid],
@@ -94,10 +95,8 @@ class TableSource(CohortSource, TableFile):
     def patients_of(self, samples: Samples) -> list[str]:
         """Give each new row's patient: by the study's column, or one that plainly names them."""
         facts = [Fact.of(name, cells, "column") for name, cells in samples.metadata.items()]
-        known = [fact for fact in facts if fold(fact.name) == fold(self.group or "")]
-        return name_new_patients(
-            samples.names, facts, next(iter(known), None), self.patient_pattern
-        )
+        known = next((fact for fact in facts if fold(fact.name) == fold(self.group or "")), None)
+        return name_new_patients(samples.names, facts, known, self.patient_pattern)
 
     def _assemble(
         self, parts: list[Part], labels: Labels, trained: Layout | None = None
@@ -115,7 +114,7 @@ class TableSource(CohortSource, TableFile):
             layout = lay_out(sorting.tables[0], features, new.nominal, new.id)
             tables = [sorting.tables[0], *(new._read_features(p.grid, layout) for p in parts[1:])]
         samples = [new._encode(table, layout) for table in tables]
-        X = np.concatenate([part.X for part in samples]) if samples[1:] else samples[0].X
+        X = np.concatenate([part.X for part in samples]) if len(samples) > 1 else samples[0].X
         questions = sorting.questions + ask_about_codes(new._blank_codes(X, layout))
 
         rows = np.concatenate([part.grid.rows for part in parts])
@@ -158,10 +157,12 @@ class TableSource(CohortSource, TableFile):
 
         def is_meant(name: str, reason: str) -> bool:
             """A dropped column may since have been deleted, or filled in. A typo must not pass."""
-            if name in grid or reason in (ASKED, *_BLANK_REASONS):
-                return reason not in _BLANK_REASONS
+            if reason in _BLANK_REASONS:
+                return False
+            if name in grid or reason == ASKED:
+                return True
             others = [other for other in grid.header if other not in self.drop]
-            return bool(difflib.get_close_matches(name, others, 1, 0.8))
+            return bool(difflib.get_close_matches(name, others, n=1, cutoff=_TYPO))
 
         class_keys = set(map(level_key, classes))
         says_who = self.independent or self.group is not None

@@ -27,6 +27,7 @@ from biorepro.data.tables._numbers import (
 
 LARGEST = 1e30  # beyond it, single-precision learners overflow
 SENTINELS = (-999, -9999)  # codes for a gap, where no other value comes near
+_NEAR_SENTINELS = -99.9  # among values below this, those two may be values too
 TICKS = frozenset({"x", "×", "✓", "✔", "√", "☑", "☒", "+", "1", "y", "yes", "true", "checked"})
 _UNTICKED = frozenset({"", "0", "n", "no", "false", "unchecked", "☐"})
 _DURATION_NAME = re.compile(r"\b(?:duration|dur[eé]e|length|elapsed|time (?:to|in|since))\b|dauer")
@@ -34,6 +35,7 @@ _TISSUE_TYPE = re.compile(r"\d\d:\d\d(?::0[1-9])?")  # such as 24:02 or 02:01:01
 _DAWN = 6 * 60  # in minutes. Samples are rarely taken earlier, so such times are durations.
 _DAY = 24 * 60
 _THOUSANDS_FROM = 100  # among smaller values, "1,234" is as likely a slip for 1.234
+_QUOTED = 40  # the characters of a cell that a message shows
 _FORM_READINGS = {
     "titre": "a titre is taken as its dilution, as 40 for 1:40",
     "duration": "a duration is taken in minutes, as 90 for 1:30",
@@ -135,11 +137,13 @@ class Column:
         reasons = dict.fromkeys(self.unclear, "may be a decimal or thousands; write no separator")
         for i in np.flatnonzero(np.isinf(self.values)).tolist():
             reasons[i] = "is not a number; correct it, or leave it blank"
-        return {i: f'"{self.name}" is "{cells[i][:40]}", which {why}' for i, why in reasons.items()}
+        return {
+            i: f'"{self.name}" is "{cells[i][:_QUOTED]}", which {why}' for i, why in reasons.items()
+        }
 
     def _error(self, rows: Collection[int], fault: tuple[str, str], advice: str) -> InputError:
         cells, line = self.grid.column(self.name), "row" if self.grid.is_turned else "column"
-        found = some(f'{self.grid.place(i)} holds "{cells[i][:40]}"' for i in rows)
+        found = some(f'{self.grid.place(i)} holds "{cells[i][:_QUOTED]}"' for i in rows)
         count = f"1 cell {fault[0]}" if len(rows) == 1 else f"{len(rows)} cells {fault[1]}"
         return InputError(f'{self.grid.where}, {line} "{self.name}": {count} ({found}).\n{advice}')
 
@@ -251,8 +255,8 @@ def _read_cell(cell: str, spelling: Spelling) -> float:
 
 def _blank_sentinels(values: np.ndarray) -> dict[str, np.ndarray]:
     """Make gaps of the codes for one. Returns the reading, with the cells that it applies to."""
-    is_code = (values == SENTINELS[0]) | (values == SENTINELS[1])
-    if not is_code.any() or (values[~is_code] < max(SENTINELS) / 10).any():
+    is_code = np.isin(values, SENTINELS)
+    if not is_code.any() or (values[~is_code] < _NEAR_SENTINELS).any():
         return {}
     reading = f"{values[is_code][0]:g} is a code for a gap"
     values[is_code] = np.nan

@@ -114,25 +114,25 @@ class Columns(Mapping[str, Column]):
         """Give those of some columns that hold more than plain numbers and gaps."""
         return [self[name] for name in names if name in self._unusual]
 
-    @property
+    @cached_property
     def is_numeric(self) -> np.ndarray:
         """For each column, whether each cell is a number or a gap."""
-        return self._summary[0].astype(bool)
+        is_numeric = np.ones(len(self.names), dtype=bool)
+        for column in self.unusual(self.names):
+            is_numeric[self._index[column.name]] = column.is_numeric
+        return is_numeric
 
-    @property
-    def is_whole(self) -> np.ndarray:
-        """For each column, whether each cell is a whole number or a gap."""
-        return self._summary[1].astype(bool)
-
-    @property
-    def n_filled(self) -> np.ndarray:
-        """For each column, the number of cells that are not gaps."""
-        return self._summary[2]
-
-    @property
+    @cached_property
     def n_levels(self) -> np.ndarray:
         """For each column, the number of distinct values."""
-        return self._summary[3]
+        n_levels = np.empty(len(self.names), dtype=np.intp)
+        for span, (_, values) in zip(self._spans(len(self.names)), self.blocks(), strict=True):
+            ordered = np.sort(np.ascontiguousarray(values.T))
+            n_filled = np.count_nonzero(~np.isnan(ordered), axis=1)
+            n_levels[span] = n_filled - (ordered[:, 1:] == ordered[:, :-1]).sum(axis=1)
+        for column in self.unusual(self.names):
+            n_levels[self._index[column.name]] = column.n_levels
+        return n_levels
 
     def bounds(self, names: Sequence[str]) -> list[list[float]]:
         """Give, for some columns, what stands for <LOD, and what stands for >ULOQ."""
@@ -145,20 +145,6 @@ class Columns(Mapping[str, Column]):
                     piece[:, some_names.index(column.name)] = column.bounds
             pieces.append(piece)
         return np.hstack(pieces).tolist() if pieces else [[], []]
-
-    @cached_property
-    def _summary(self) -> np.ndarray:
-        summary = np.ones((4, len(self.names)), dtype=np.intp)
-        for span, (_, values) in zip(self._spans(len(self.names)), self.blocks(), strict=True):
-            ordered = np.sort(np.ascontiguousarray(values.T))
-            n_filled = np.count_nonzero(~np.isnan(ordered), axis=1)
-            summary[1, span] = ~(ordered > np.floor(ordered)).any(axis=1)
-            summary[2, span] = n_filled
-            summary[3, span] = n_filled - (ordered[:, 1:] == ordered[:, :-1]).sum(axis=1)
-        for column in self.unusual(self.names):
-            facts = column.is_numeric, column.is_whole, column.filled.sum(), column.n_levels
-            summary[:, self._index[column.name]] = facts
-        return summary
 
     def _spans(self, n_columns: int) -> list[slice]:
         width = max(1, BLOCK // max(1, len(self.grid.rows)))

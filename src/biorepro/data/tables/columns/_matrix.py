@@ -11,7 +11,7 @@ from biorepro.data.tables._numbers import read_number
 from biorepro.data.tables.columns._column import Column
 from biorepro.data.tables.columns._columns import Columns
 
-_MAX_NOTES = 30
+_MAX_NOTES = 30  # on cells. More than these are counted by their kind.
 _LOWEST = 5  # the lowest values of a column, whose spread shows whether zero belongs with them
 
 
@@ -33,8 +33,10 @@ def lay_out(
 def encode(columns: Columns, layout: Layout) -> Samples:
     """Give the features' values and levels. A cell that is no number is infinite."""
     grid, X = columns.grid, columns.matrix(layout.features)
-    notes, doubts, is_unticked = list(grid.notes), dict[int, str](), np.zeros(X.shape, dtype=bool)
-    notes += _note_cells(columns.unusual(n for n in layout.features if n not in layout.levels))
+    numeric = [name for name in layout.features if name not in layout.levels]
+    notes = grid.notes + _note_cells(columns.unusual(numeric))
+    doubts: dict[int, str] = {}
+    is_unticked = np.zeros(X.shape, dtype=bool)
     for j, name in enumerate(layout.features):
         if name not in layout.levels:
             continue
@@ -76,7 +78,8 @@ def _note_cells(columns: list[Column]) -> list[Note]:
 
 def note_zeros(X: np.ndarray, layout: Layout) -> list[Note]:
     """Note the features whose zeros lie far below their other values, as codes for a gap would."""
-    suspects, has_ones = [], (X == 1).any(axis=0)  # as counts and levels have
+    has_ones = (X == 1).any(axis=0)  # as counts and levels have
+    suspects = []
     for j in np.flatnonzero((np.fmin.reduce(X) == 0) & ~has_ones).tolist():
         levels = np.unique(X[X[:, j] > 0, j])
         if len(levels) >= 2 * _LOWEST and levels[0] > levels[_LOWEST - 1] - levels[0]:

@@ -17,6 +17,7 @@ from biorepro.data.tables.columns._columns import Columns
 from biorepro.data.tables.columns._screen import as_fact, screen, thin
 
 IN_DOUBT = "it may give the label away"
+_ONE_ROW_IN = 3  # a patient column that is blank less often than this merely has gaps
 
 
 @dataclass
@@ -48,8 +49,9 @@ class Sorting:
         if name in self.nominal:
             return True
         fact = self.own.get(name)
-        is_text = fact is not None and fact.is_text
-        return is_text and roles.holds_categories(self.own[name], self.tables[0][name].values)
+        if fact is None or not fact.is_text:
+            return False
+        return roles.holds_categories(fact, self.tables[0][name].values)
 
     def drop_unsafe(self, spared: Collection[str | None]) -> None:
         """Leave out what is plainly no measurement."""
@@ -92,7 +94,8 @@ class Sorting:
         for fact in filter(names_patients, self.own.values()):
             blank = np.flatnonzero(fact.codes == GAP)
             never_repeats = fact.n_levels == len(y) - len(blank)
-            if not (never_repeats and 3 * len(blank) >= len(y) and blank[0] > 0):
+            is_often_blank = len(blank) >= len(y) / _ONE_ROW_IN
+            if not (never_repeats and is_often_blank and blank[0] > 0):
                 continue
             if ((y[blank] == y[blank - 1]) | (y[blank] == UNLABELED)).all():
                 raise InputError(
@@ -115,18 +118,21 @@ class Sorting:
             if clue.fact and self.names_patients_only(clue.fact, found):
                 self.reasons.setdefault(clue.fact.name, "it shows which rows are one patient")
         firsts = np.unique(units, return_index=True)[1]
-        for name, fact in self.facts.items() if len(firsts) < len(units) else ():
-            if fact.values is None or fact.has_decimals or not _has_one_value_each(fact, units):
-                continue
-            numbers = fact.values[firsts]
-            if counts_up(numbers[~np.isnan(numbers)], len(self.tables[0])):
-                self.reasons.setdefault(name, "it counts the patients")
+        if len(firsts) < len(units):
+            for name, fact in self.facts.items():
+                if fact.values is None or fact.has_decimals or not _has_one_value_each(fact, units):
+                    continue
+                numbers = fact.values[firsts]
+                if counts_up(numbers[~np.isnan(numbers)], len(self.tables[0])):
+                    self.reasons.setdefault(name, "it counts the patients")
         self.reasons = {name: why for name, why in self.reasons.items() if name not in spared}
 
     def drop_visit_counters(self, units: np.ndarray, spared: Collection[str]) -> None:
         """Leave out the columns that number each patient's rows."""
         for name, fact in self.facts.items():
-            for clue in runs(fact) if name not in spared else ():
+            if name in spared:
+                continue
+            for clue in runs(fact):
                 if np.array_equal(np.diff(clue.keys) != 0, np.diff(units) != 0):
                     self.reasons.setdefault(name, "it numbers each patient's visits")
 

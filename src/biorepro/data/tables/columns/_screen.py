@@ -13,6 +13,7 @@ from biorepro.data.tables.columns._columns import Columns
 EDGE = 30  # columns at either end, where what describes a sample usually stands
 BEST = 10  # columns that each screen passes on
 MAX_ROWS = 300  # whose nearest neighbour is sought
+_POOL = 4 * MAX_COLUMNS  # the columns that `Likeness` gets to choose from
 
 
 def as_fact(name: str, tables: Sequence[Columns]) -> Fact:
@@ -31,7 +32,7 @@ def as_fact(name: str, tables: Sequence[Columns]) -> Fact:
 
 def thin(names: Sequence[str]) -> list[str]:
     """Take columns from all over a table, as many as show how alike its rows are."""
-    return list(names[:: 1 + len(names) // (4 * MAX_COLUMNS)])
+    return list(names[:: 1 + len(names) // _POOL])
 
 
 def screen(columns: Columns, y: np.ndarray) -> list[str]:
@@ -51,9 +52,12 @@ def screen(columns: Columns, y: np.ndarray) -> list[str]:
     scores, is_one_sided = [], []
     for _, values in columns.blocks():
         values[np.isinf(values)] = np.nan
-        agreements = [np.mean(values[rows] == values[r], axis=0) for r in (similar, classmate)]
+        with_similar, with_classmate, by_chance = (
+            np.mean(values[rows] == values[others], axis=0)
+            for others in (similar, classmate, stranger)
+        )
         counting = np.mean(np.diff(values, axis=0) == 1, axis=0)
-        scores.append([*(agreements - np.mean(values[rows] == values[stranger], axis=0)), counting])
+        scores.append([with_similar - by_chance, with_classmate - by_chance, counting])
         is_one_sided.append(_is_filled_in_one_class(values, y))
     for score in np.hstack(scores):
         is_picked[np.argsort(-score, kind="stable")[:BEST]] = True

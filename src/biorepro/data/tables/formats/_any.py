@@ -16,7 +16,7 @@ from biorepro.data.tables.formats._delimited import read_delimited
 from biorepro.data.tables.formats._typed import PACKAGES, read_frame, read_package, read_parquet
 from biorepro.data.tables.formats._workbook import read_workbook
 
-type Table = "Path | pd.DataFrame"
+type Table = Path | pd.DataFrame
 
 TEXTS = (".csv", ".tsv", ".tab", ".txt", ".data", ".arff")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -81,10 +81,12 @@ def read_page(
 
 def _read_text(path: Path) -> Page:
     name = path.name.lower()
-    with gzip.open(path) if name.endswith(".gz") else path.open("rb") as stream:
-        while name.endswith(".gz") and stream.read(_CHUNK):
-            check_bytes(stream.tell(), f"{path.name}, unpacked,")
-        stream.seek(0)
+    is_packed = name.endswith(".gz")
+    with gzip.open(path) if is_packed else path.open("rb") as stream:
+        if is_packed:
+            while stream.read(_CHUNK):
+                check_bytes(stream.tell(), f"{path.name}, unpacked,")
+            stream.seek(0)
         text = open_text(stream)
         if "\0" in text.read(_CHUNK):
             raise InputError(f"{path.name} is not text: it holds NUL bytes. Save it as CSV UTF-8.")

@@ -49,8 +49,10 @@ def check_unpacked(path: Path) -> None:
         for member in archive.namelist():
             if member == "content.xml":
                 spans = _ods_spans(archive)
+            elif "worksheets/" in member:
+                spans = _xlsx_spans(archive, member)
             else:
-                spans = _xlsx_spans(archive, member) if "worksheets/" in member else iter(())
+                continue
             for n_cells in spans:
                 check_cells(n_cells, path.name)
 
@@ -120,8 +122,9 @@ def _read_xlsx(archive: zipfile.ZipFile, title: str) -> Appearance:
     looks = Appearance()
     for chunk in _chunks(archive, _sheet_member(archive, title)):
         looks.hidden_rows.update(int(row) - 1 for row in re.findall(hidden_row, chunk))
-        for letters, row in re.findall(percent_cell, chunk) if percent_styles else []:
-            looks.percentages.append((int(row) - 1, _column_number(letters) - 1))
+        if percent_styles:
+            for letters, row in re.findall(percent_cell, chunk):
+                looks.percentages.append((int(row) - 1, _column_number(letters) - 1))
     return looks
 
 
@@ -146,7 +149,8 @@ def _read_ods(archive: zipfile.ZipFile, title: str) -> Appearance:
     looks = Appearance()
     for sheet, rows, is_hidden, cells in _ods_rows(archive):
         if sheet == title:
-            looks.hidden_rows.update(rows if is_hidden else ())
+            if is_hidden:
+                looks.hidden_rows.update(rows)
             columns = [j for run, kind in cells if kind == "percentage" for j in run]
             looks.percentages.extend(product(rows, columns))
     return looks

@@ -24,7 +24,7 @@ _SAMPLE = 5_000  # the cells that show a large table's decimal mark
 _HEAD = 500_000  # the characters that show the delimiter
 _WHOLE_LINES, _LONGEST = 4, 2**21  # and the lines after them, which a wide table needs
 _CHUNK = 2**20  # characters
-_MANY_COLUMNS = 10
+_MANY_COLUMNS = 10  # so wide a table with decimal commas would have more than one cell too many
 END = "\0"  # of a cell. No text holds it.
 _FILLED = re.compile(r"[^\s\0]")
 

@@ -24,7 +24,7 @@ from biorepro.data.tables._limits import check_cells
 from biorepro.data.tables.formats._appearance import Appearance, check_unpacked, read_appearance
 from biorepro.data.tables.formats._typed import as_cell
 
-FEW_ROWS = 8
+FEW_ROWS = 8  # as a legend of the classes has
 
 
 def read_workbook(
@@ -75,7 +75,8 @@ def _read_sheet(
         if holds(i, j) and type(value := values[i - top][j - left]) in (int, float):
             values[i - top][j - left] = f"{100 * value:.14g}%"
     # A cell that is merged down several rows, such as a patient's, holds for each of them.
-    for (first, j), (last, right) in sheet.merged_cell_ranges if has_merges else []:
+    merges = sheet.merged_cell_ranges if has_merges else []
+    for (first, j), (last, right) in merges:
         if j == right and holds(first, j):
             for row in values[first - top : last - top + 1]:
                 row[j - left] = values[first - top][j - left]

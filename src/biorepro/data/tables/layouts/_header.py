@@ -13,6 +13,7 @@ from biorepro.data.tables._grid import TOP, Grid, Page, as_slice, ends, note_nam
 from biorepro.data.tables._numbers import is_number, is_word, read_number
 
 _REACH = 3  # a value may lie this many times its column's range beyond that range
+_FEWEST_VALUES = 3  # that show a range
 _ODDS = 3  # a row of data has this many times more cells that fit their columns than that do not
 _LONG_RUN = 8  # so many numbers do not rise by chance
 
@@ -123,7 +124,8 @@ def _is_axis(row: list[str]) -> bool:
     """Spot numbers that name columns: 1, 2, 3, or a long rising run such as wavelengths."""
     steps = np.diff([read_number(cell) for cell in row if is_number(cell)])
     counts_up = len(steps) > 1 and (steps == 1).all()
-    return bool(counts_up or (len(steps) >= _LONG_RUN and abs(np.sign(steps).sum()) == len(steps)))
+    runs_one_way = (steps > 0).all() or (steps < 0).all()
+    return bool(counts_up or (len(steps) >= _LONG_RUN and runs_one_way))
 
 
 def _fits(cell: str, below: list[str]) -> bool | None:
@@ -135,10 +137,11 @@ def _fits(cell: str, below: list[str]) -> bool | None:
             return False
         if cell in words:
             return True
-        return False if 2 * len(set(words)) <= len(words) else None
+        holds_levels = 2 * len(set(words)) <= len(words)
+        return False if holds_levels else None
     if not is_number(cell) or len(words) > len(numbers):
         return None
-    if len(set(numbers)) < _REACH:
+    if len(set(numbers)) < _FEWEST_VALUES:
         return True
     reach = _REACH * (max(numbers) - min(numbers))
     return min(numbers) - reach <= read_number(cell) <= max(numbers) + reach
@@ -146,7 +149,9 @@ def _fits(cell: str, below: list[str]) -> bool | None:
 
 def _read_header(page: Page, at: int, keys: set[str]) -> tuple[int, int, list[str]]:
     """Give the header's first row, the row after its last, and its names."""
-    for start in () if page.starts_with_header else (at, at - 1):
+    if page.starts_with_header:
+        return at, at + 1, page.row(at)
+    for start in (at, at - 1):
         if 0 <= start < len(page.rows) - 2 and _is_one_header(page.cells[start : start + 2], keys):
             pairs = zip(page.row(start), page.row(start + 1), strict=True)
             return start, start + 2, [below or above for above, below in pairs]

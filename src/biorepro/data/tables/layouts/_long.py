@@ -16,7 +16,7 @@ from biorepro.data.tables.columns._columns import Columns
 from biorepro.data.tables.layouts._header import name_columns
 from biorepro.data.tables.layouts._structure import FEWEST_ROWS, MOSTLY, Structure, pair
 
-ReadColumns = Callable[[Grid, list[str]], Columns]  # with the study's gaps and decimal mark
+type ReadColumns = Callable[[Grid, list[str]], Columns]  # with the study's gaps and decimal mark
 
 NOT_LONG = "no"
 _WIDEST = 100  # columns
@@ -60,9 +60,11 @@ def _values_if_long(table: Structure, analyte: str, label: str) -> list[str]:
     """List the columns that may hold the values, if a column may name a long table's analytes."""
     codes, size, n = table.codes[analyte], table.sizes[analyte], len(table.grid.rows)
     is_word = analyte not in table.numeric  # numbers, such as m/z values, more often count cells
-    if not (2 if is_word else _MANY_ANALYTES) <= size <= n / 2:
+    fewest_analytes = 2 if is_word else _MANY_ANALYTES
+    most_numeric = _MANY_ANALYTES if is_word else _MOST_VALUES
+    if not fewest_analytes <= size <= n / 2:
         return []
-    if len(table.numeric) > (_MANY_ANALYTES if is_word else _MOST_VALUES) and size < _OMICS:
+    if len(table.numeric) > most_numeric and size < _OMICS:
         return []
     if table.sizes[label] > 1 and table.agreement(label, codes) >= MOSTLY:
         return []  # it names the samples

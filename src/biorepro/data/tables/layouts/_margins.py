@@ -17,9 +17,12 @@ SUMMARY = re.compile(
     re.IGNORECASE,
 )
 _STATISTICS = (np.min, np.max, np.mean, np.median, np.sum, partial(np.std, ddof=1), len)
-_MAX_SUMMARIES = 200
-_MAX_FOOTERS = 10
+_MAX_SUMMARIES = 200  # so many rows that start with such a word are samples
+_MAX_FOOTERS = 10  # rows, one for each statistic
+_INITIALS = 3  # letters, as in "SD" or "Max"
+_FEW_LEVELS, _LEVELS_PER_ROW = 3, 1 / 4  # a column with more values than these allow holds names
 _MANY_VALUES = 8  # a column with fewer values meets its own statistics by chance
+_FEWEST_COLUMNS = 3  # fewer agree on a statistic by chance
 _ROUNDING = 0.02  # how far, as a share of its column's spread, a written statistic may be off
 
 
@@ -62,13 +65,14 @@ def _find_summaries(grid: Grid, labels: list[str]) -> list[int]:
     counts = Counter(openers.values())
     rest = np.delete(np.arange(len(labels)), found)
     classes, last = {labels[i] for i in rest} - {""}, rest.max(initial=-1)
+    most_levels = _FEW_LEVELS + _LEVELS_PER_ROW * len(rest)
     holds_names = {
-        j: len(set(grid.cells[rest, j].spell())) > len(rest) / 4 + 3 for j in set(firsts[found])
+        j: len(set(grid.cells[rest, j].spell())) > most_levels for j in set(firsts[found])
     }
 
     def is_summary(i: int) -> bool:
         if labels[i] in classes:  # the summary of one class, unless these are initials
-            return holds_names[firsts[i]] and len(openers[i]) > 3
+            return holds_names[firsts[i]] and len(openers[i]) > _INITIALS
         stands_alone_below = counts[openers[i]] == 1 and i > last and len(rest) >= _MANY_VALUES
         return stands_alone_below or (holds_names[firsts[i]] and not labels[i])
 
@@ -107,4 +111,4 @@ def _sums_up(columns: np.ndarray) -> bool:
         if len(np.unique(above)) >= _MANY_VALUES:
             expected = np.array([statistic(above) for statistic in _STATISTICS])
             agreements.append(np.abs(expected - column[-1]) <= _ROUNDING * above.std())
-    return len(agreements) > 2 and bool(np.all(agreements, axis=0).any())
+    return len(agreements) >= _FEWEST_COLUMNS and bool(np.all(agreements, axis=0).any())

@@ -14,7 +14,7 @@ from biorepro.data.tables._numbers import is_word, read_number
 from biorepro.data.tables.layouts._header import check_lengths, note_short_rows
 from biorepro.data.tables.layouts._margins import SUMMARY
 
-_FEWEST_SAMPLES = 4
+_FEWEST_SAMPLES = 4  # two classes of two
 _ROUNDING = 0.01  # how far a written total may be off
 _FEWEST_NUMBERS = 0.1  # their share in a sample's column, whose other cells are categories
 _MANY_SAMPLES = 1000  # enough to tell classes from names
