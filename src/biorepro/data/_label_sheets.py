@@ -36,17 +36,18 @@ def add_labels(
     """Label the samples that a sheet names. A row that is still blank changes nothing."""
     grid = read_grid(path, wanted=[SAMPLE, LABEL])
     rows = {_spelling(key): row for row, key in enumerate(sample_keys(dataset.names))}
-    filled = {s: text for s, text in zip(*map(grid.column, (SAMPLE, LABEL)), strict=True) if text}
-    if strangers := [name for name in filled if _spelling(name) not in rows]:
+    pairs = zip(grid.column(SAMPLE), grid.column(LABEL), strict=True)
+    filled = [(name, text) for name, text in pairs if text]
+    if strangers := [name for name, _ in filled if _spelling(name) not in rows]:
         raise InputError(f"{grid.where} labels {some(strangers)}, which the study's data lacks.")
 
     spelt = {level_key(name): name for name in dataset.classes}
     spelt |= {level_key(str(old)): str(new) for old, new in class_names.items()}
     spelt |= {level_key(str(name)): "" for name in exclude}
     texts = ["" if code == UNLABELED else dataset.classes[code] for code in dataset.y]
-    for name, text in filled.items():
+    for name, text in filled:
         row, label = rows[_spelling(name)], spelt.get(level_key(text), text)
-        if texts[row] and texts[row] != label:
+        if texts[row] and level_key(texts[row]) != level_key(label):
             raise InputError(
                 f'{grid.where} labels {name} as "{text}", but it is "{texts[row]}" already. '
                 "Correct one of the two."
