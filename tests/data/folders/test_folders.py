@@ -165,6 +165,11 @@ def test_a_second_folder_is_the_test_set(make, top):
     assert data.test == [False] * 4 + [True]
 
 
+def test_a_test_set_without_a_column_is_refused(make):
+    with pytest.raises(InputError, match='has no column ""'):
+        read(make(FOUR, {"s.csv": SHEET}), test="=ill")
+
+
 def test_a_test_folder_may_have_its_own_sheet(make):
     later = make(["a.txt", "b.txt"], {"s.csv": "file,label\na,well\nb,ill\n"}, top="later")
     data = read(make(FOUR, {"s.csv": SHEET}), test=str(later))

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -208,17 +209,19 @@ class FolderSource(FolderEntries):
         facts[FILE_NAME] = Fact.of(FILE_NAME, list(map(stem, files)), "file")
         return facts
 
+    def _find_column(self, facts: dict[str, Fact], name: str) -> str:
+        """Spell a column's name as the sheet does."""
+        if name in facts:
+            return name
+        if found := {fold(other): other for other in facts}.get(fold(name)):
+            return found
+        if not self.sheet:
+            raise InputError(f'{self.path} has no sample sheet with a column "{name}".')
+        raise InputError(f'{self.sheet} has no column "{name}". {suggest(name, facts)}')
+
     def _spell_as(self, facts: dict[str, Fact], classes: Sequence[str]) -> Self:
         """Copy the keys, with each column's name as the sheet spells it."""
-        spellings = {fold(name): name for name in facts} | {name: name for name in facts}
-
-        def find(name: str) -> str:
-            if found := spellings.get(name) or spellings.get(fold(name)):
-                return found
-            if not self.sheet:
-                raise InputError(f'{self.path} has no sample sheet with a column "{name}".')
-            raise InputError(f'{self.sheet} has no column "{name}". {suggest(name, facts)}')
-
+        find = partial(self._find_column, facts)
         class_keys = set(map(level_key, classes))
         return replace(
             self,
@@ -234,7 +237,7 @@ class FolderSource(FolderEntries):
         if not self.test or self._test_folder(base):
             return None
         name = self.test.partition("=")[0].strip()
-        return facts[replace(self, group=name)._spell_as(facts, self.keep).group or ""]
+        return facts[self._find_column(facts, name)]
 
     def _mark_test(
         self, entries: Sequence[Entry], facts: dict[str, Fact], base: Path
