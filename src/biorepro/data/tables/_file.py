@@ -22,7 +22,7 @@ from biorepro.data._labels import (
 from biorepro.data._source import Source, record_path
 from biorepro.data.evidence._cohort import key
 from biorepro.data.tables._grid import TOP, Grid
-from biorepro.data.tables._numbers import is_number
+from biorepro.data.tables._numbers import decimal_marks, is_number
 from biorepro.data.tables._read import read_for_model, read_labeled
 from biorepro.data.tables.columns._columns import Columns, split_missing
 from biorepro.data.tables.columns._matrix import encode, note_zeros, percentages_as_fractions
@@ -130,6 +130,7 @@ class TableFile(Source):
             label_pattern=hints.label_pattern or (None if hints.label else self.label_pattern),
             long=hints.long or self.long,
             visits=None,
+            decimal=hints.decimal or self.decimal,
             missing=[*self.missing, *hints.missing],
         )
         grid = source._read_new_grid(table, layout, hints.sheet)
@@ -143,9 +144,12 @@ class TableFile(Source):
     def _stored_sheet(self, base: Path) -> str | Path | None:
         return _as_sheet(self.sheet, Path(self.path), base)
 
-    def _read_grid(self, table: Table, sheet: str | Path | None, prefer: str | None = None) -> Grid:
+    def _check_decimal(self) -> None:
         if self.decimal not in (None, ".", ","):
-            raise InputError(f'`decimal` is "{self.decimal}" in the study file. Write "." or ",".')
+            raise InputError(f'`decimal` is "{self.decimal}". Write "." or ",".')
+
+    def _read_grid(self, table: Table, sheet: str | Path | None, prefer: str | None = None) -> Grid:
+        self._check_decimal()
         check_label_pattern(self.label_pattern)
         labels = [self.label] if self.label else LABEL_NAMES
         grid = read_labeled(table, labels, sheet=sheet, prefer=prefer, pattern=self.label_pattern)
@@ -175,12 +179,14 @@ class TableFile(Source):
         return [self._arrange(self._read_grid(base / self.test_path, shared, self.sheet))]
 
     def _read_new_grid(self, table: Table, layout: Layout, sheet: str | None) -> Grid:
+        self._check_decimal()
         chosen = _as_sheet(sheet, table, Path())
         grid = read_for_model(
             table, layout, self.label, sheet=chosen, prefer=self.sheet, long=self.long
         )
         grid = trim_margins(grid, self.label)
-        grid = widen_by_features(grid, layout.features, self.long, self._read_columns)
+        read = replace(self, decimal=self._decimal_for(grid))._read_columns
+        grid = widen_by_features(grid, layout.features, self.long, read)
         patient = self.visits if self.visits and self.visits in grid else find_visits(grid)
         return carry_forward(grid, patient) if patient else grid
 
@@ -260,9 +266,16 @@ class TableFile(Source):
             raise InputError(f"{grid.where} has no column {listed}, which the model uses. {advice}")
         if "forms" not in layout.recipe and _is_workbook(Path(self.path)):
             grid = percentages_as_fractions(grid)  # as this model learned them
-        return Columns(
-            grid, layout.features, missing=self.missing, decimal=self.decimal, trained=layout
-        )
+        decimal = self._decimal_for(grid)
+        return Columns(grid, layout.features, missing=self.missing, decimal=decimal, trained=layout)
+
+    def _decimal_for(self, grid: Grid) -> str | None:
+        """Give the study's decimal mark, unless another table plainly has only the other one."""
+        if not self.decimal:
+            return None
+        numbers = "\n".join(filter(is_number, grid.cells.texts))
+        has_other = self.decimal not in numbers and decimal_marks(numbers)
+        return None if has_other else self.decimal
 
     def _encode(self, columns: Columns, layout: Layout) -> Samples:
         """Give the rows of a study or a cohort, in which each number must be readable."""

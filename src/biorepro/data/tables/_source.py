@@ -76,6 +76,7 @@ class TableSource(CohortSource, TableFile):
             self,
             label=hints.label or self.label,
             missing=[*self.missing, *hints.missing],
+            decimal=hints.decimal or self.decimal,
             id=self.id if self.id and self.id in grid else None,
             group=group,
             patient_pattern=self.patient_pattern if group else None,
