@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from biorepro import InputError
+from biorepro.data import Hints
 from biorepro.data.tables._read import read_grid
 from biorepro.data.tables.columns._columns import Columns
 
@@ -59,6 +60,14 @@ def test_titres_are_dilutions_also_in_one_new_row(add):
         ("smoker", [1, np.nan], "tick"),
         ("smoker", ["yes", "NA"], "number"),
         ("smoker", ["yes", "no", ""], "number"),
+        ("Raucher", ["ja", "Ja", ""] * 8, "tick"),
+        ("Raucher", ["ja", "nein", ""] * 8, "number"),
+        ("smoker", ["no", ""] * 8, "number"),
+        ("matrix", ["serum"] * 30 + [""] * 2, "number"),
+        ("remark", ["clotted"] * 2 + [""] * 30, "number"),
+        ("unit", ["mg/L", ""] * 8, "number"),
+        ("IL6", ["BLQ", ""] * 8, "number"),
+        ("dose", ["5", ""] * 8, "number"),
     ],
 )
 def test_a_columns_form_follows_from_its_cells(name, cells, form):
@@ -72,6 +81,53 @@ def test_a_tick_box_is_yes_or_no_also_where_no_new_row_has_a_tick(add):
     new = pd.DataFrame({"id": [*"abc"], "m": [None, 9.5, 9.1], "smoker": ["", "", "no"]})
     samples = source.read_new(new, data.layout)
     assert (samples.X[1:, 1].tolist(), list(samples.unreadable)) == ([0, 0], [0])
+
+
+@pytest.mark.parametrize("word", ["ja", "oui", "sí", "да", "smoker"])
+def test_any_one_word_among_blanks_is_a_tick(add, word):
+    source, data = add(cohort(box=np.where(ROW % 5 < 2, word, "")))
+    levels = data.layout.levels["box"]
+    assert [levels[int(code)] for code in data.X[:, 1]] == np.where(
+        ROW % 5 < 2, word, "no"
+    ).tolist()
+    new = source.read_new(pd.DataFrame({"m": 9.5, "box": [word, "", "nein"]}), data.layout)
+    np.testing.assert_array_equal(new.X[:, 1], [levels.index(word), levels.index("no"), np.nan])
+    assert list(new.doubts) == [2]
+
+
+def test_a_word_that_one_class_alone_has_is_no_feature(add):
+    source, _ = add(cohort(chemo=np.where(ROW % 4 == 1, "ja", "")))
+    assert source.drop == {"chemo": "it is filled for one class only"}
+
+
+def test_a_word_that_stands_beside_each_number_is_no_tick(add):
+    is_weighed = ROW % 5 < 2
+    table = cohort(weight=np.where(is_weighed, MARKER, np.nan), unit=np.where(is_weighed, "kg", ""))
+    assert add(table)[0].drop == {"unit": "it has one value only"}
+
+
+def test_a_word_among_blanks_may_mark_the_test_set(add):
+    _, data = add(cohort(part=np.where(ROW % 5 < 2, "test", "")), test="part=test")
+    assert data.test == (ROW % 5 < 2).tolist()
+
+
+@pytest.mark.parametrize(("mark", "expected"), [(",", [1.234, 900]), (".", [1234, 900])])
+def test_a_cohort_is_read_with_the_decimal_mark_that_it_is_given(add, mark, expected):
+    source, data = add(cohort())
+    new = pd.DataFrame({"Diagnosis": [0, 1], "m": ["1,234", "900"]})
+    assert source.read_cohort(new, data.layout, Hints(decimal=mark)).X[:, 0].tolist() == expected
+
+
+@pytest.mark.parametrize(("mark", "other"), [",.", ".,"])
+def test_a_studys_decimal_mark_yields_to_a_new_table_that_has_the_other(add, mark, other):
+    source, data = add(cohort(), decimal=mark)
+
+    def read(*cells):
+        return source.read_new(pd.DataFrame({"m": cells}), data.layout).X[:, 0].tolist()
+
+    assert read(f"9{other}125", f"10{other}5") == [9.125, 10.5]
+    assert read(f"9{mark}125", f"10{other}5") == [9.125, 10.5]
+    assert read(f"9{other}125", "900") == [9125, 900]
 
 
 def test_zeros_that_look_like_gaps_are_noted_and_can_be_declared(add):

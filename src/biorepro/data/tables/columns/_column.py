@@ -12,7 +12,8 @@ import numpy as np
 from biorepro._errors import InputError, some
 from biorepro.data._dataset import Note
 from biorepro.data._labels import DASHES, level_key, unify, words
-from biorepro.data.tables._cells import BLANK
+from biorepro.data.evidence._facts import MANY
+from biorepro.data.tables._cells import BLANK, Cells
 from biorepro.data.tables._grid import Grid
 from biorepro.data.tables._numbers import (
     LIMIT,
@@ -20,6 +21,7 @@ from biorepro.data.tables._numbers import (
     is_above_range,
     is_below_range,
     is_number,
+    is_word,
     read_duration,
     read_number,
     read_titre,
@@ -77,7 +79,7 @@ class Column:
 
     @property
     def is_tick(self) -> bool:
-        """Whether it is a tick box, whose levels are "yes" and, for a blank, "no"."""
+        """Whether it is a tick box. A blank is "no", and a tick is "yes" or its own word."""
         return self.form == "tick"
 
     @cached_property
@@ -173,6 +175,8 @@ def find_form(name: str, grid: Grid, gaps: frozenset[str]) -> str:
         keys = {level_key(cell) for cell in set(line.spell())} - gaps
         if keys and keys <= TICKS:
             return "tick"
+        if _is_word_or_blank(line, keys) and not _describes_neighbour(name, grid):
+            return "tick"
     pairs = [text for text in texts if ":" in text or "/" in text]
     pairs = [text for text in pairs if level_key(text) not in gaps and text not in DASHES]
     # Among plain numbers, "1/2" is a slip, and "01:40:00" a titre that a spreadsheet has mangled.
@@ -188,6 +192,24 @@ def find_form(name: str, grid: Grid, gaps: frozenset[str]) -> str:
         return "number"
     may_be_tissue_types = all(map(_TISSUE_TYPE.fullmatch, pairs))
     return "number" if may_be_tissue_types else "duration"
+
+
+def _is_word_or_blank(line: Cells, keys: set[str]) -> bool:
+    """Spot a tick in any language: one word and blanks, too many of each to be strays."""
+    if len(keys) != 1:
+        return False
+    [key] = keys
+    if not key.isalpha() or not is_word(key) or key in _UNTICKED:
+        return False
+    n_ticked = line.texts_that(lambda text: level_key(text) == key).sum()
+    return bool(min(n_ticked, np.count_nonzero(~line.filled)) >= MANY)
+
+
+def _describes_neighbour(name: str, grid: Grid) -> bool:
+    """Spot a column that is filled just where one beside it has numbers, as their unit is."""
+    j = grid.position(name)
+    has_numbers = grid.cells[:, max(j - 1, 0) : j + 2].are_numbers()
+    return bool((has_numbers == grid.cells[:, [j]].filled).all(axis=0).any())
 
 
 def read_column(name: str, grid: Grid, spelling: Spelling) -> Column:

@@ -73,7 +73,7 @@ class Sorting:
             fact, self.y, is_category=is_category, n_columns=len(columns), is_first=is_first
         )
         if not reason and columns[fact.name].is_tick:
-            is_ticked = np.array(fact.texts) == "yes"
+            is_ticked = ~np.isin(fact.texts, ["no", ""])
             if is_ticked.sum() >= MANY:
                 reason = roles.why_filled_by_class(is_ticked, self.y, len(columns))
         if not reason and is_category and fact.name not in self.nominal:
