@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -95,18 +96,15 @@ class FolderSource(FolderEntries):
         base = Path.cwd()
         if not hints.label and self.label_pattern:
             hints = replace(hints, label_pattern=hints.label_pattern or self.label_pattern)
-        if self.label and not hints.label and (hints.sheet or self._find_sheet(path)):
+        if self.label and not hints.label:
             sheet = Path(hints.sheet) if hints.sheet else self._find_sheet(path)
             if sheet and on_disk(sheet).is_file() and self.label in read_grid(on_disk(sheet)):
                 hints = replace(hints, label=self.label)
         # A subclass's own keys say how files are measured, and stay as the model has them.
         found = self._locate(path, hints, base)
         source = replace(self, **{f.name: getattr(found, f.name) for f in fields(FolderSource)})
-        present = {level_key(entry.label) for entry in source.entries(base)[0]}
-        names = {old: new for old, new in self.class_names.items() if level_key(old) in present}
-        source.class_names = names | source.class_names
-        present |= set(map(level_key, source.class_names.values()))
-        source.exclude += [name for name in self.exclude if level_key(name) in present]
+        raw = [entry.label for entry in source.entries(base)[0]]
+        source.class_names, source.exclude = self._classes_for(raw, hints)
         return source._assemble(base, layout, n_jobs)[1]
 
     def read_new(
@@ -211,17 +209,19 @@ class FolderSource(FolderEntries):
         facts[FILE_NAME] = Fact.of(FILE_NAME, list(map(stem, files)), "file")
         return facts
 
+    def _find_column(self, facts: dict[str, Fact], name: str) -> str:
+        """Spell a column's name as the sheet does."""
+        if name in facts:
+            return name
+        if found := {fold(other): other for other in facts}.get(fold(name)):
+            return found
+        if not self.sheet:
+            raise InputError(f'{self.path} has no sample sheet with a column "{name}".')
+        raise InputError(f'{self.sheet} has no column "{name}". {suggest(name, facts)}')
+
     def _spell_as(self, facts: dict[str, Fact], classes: Sequence[str]) -> Self:
         """Copy the keys, with each column's name as the sheet spells it."""
-        spellings = {fold(name): name for name in facts} | {name: name for name in facts}
-
-        def find(name: str) -> str:
-            if found := spellings.get(name) or spellings.get(fold(name)):
-                return found
-            if not self.sheet:
-                raise InputError(f'{self.path} has no sample sheet with a column "{name}".')
-            raise InputError(f'{self.sheet} has no column "{name}". {suggest(name, facts)}')
-
+        find = partial(self._find_column, facts)
         class_keys = set(map(level_key, classes))
         return replace(
             self,
@@ -237,7 +237,7 @@ class FolderSource(FolderEntries):
         if not self.test or self._test_folder(base):
             return None
         name = self.test.partition("=")[0].strip()
-        return facts[replace(self, group=name)._spell_as(facts, self.keep).group or ""]
+        return facts[self._find_column(facts, name)]
 
     def _mark_test(
         self, entries: Sequence[Entry], facts: dict[str, Fact], base: Path
@@ -272,7 +272,7 @@ class FolderSource(FolderEntries):
             usable[FILE_PATH] = Fact.of(FILE_PATH, files, "folder")
         depths = self._depths("patient")
         given = [usable[_level(depths[0])]] if depths else []
-        if depths[1:]:
+        if len(depths) > 1:
             given = [level_fact(given[0].name, files, self.folders, depths)]
         step = fit_step(measured.layout, measured.X)
         X = step.transform(measured.X) if step else measured.X
@@ -304,9 +304,8 @@ class FolderSource(FolderEntries):
         if clue.fact.origin == "file":
             new.patient_pattern = clue.pattern or "(.+)"
         elif clue.fact.origin == "folder" and not clue.pattern:
-            new.folders[list(map(_level, range(len(self.folders)))).index(clue.fact.name)] = (
-                "patient"
-            )
+            depths = {_level(depth): depth for depth in range(len(self.folders))}
+            new.folders[depths[clue.fact.name]] = "patient"
         else:
             new.group, new.patient_pattern = clue.fact.name, clue.pattern
         return new
@@ -339,7 +338,9 @@ def _level(depth: int) -> str:
     return f"folder {depth + 1}"
 
 
-def _readable(where: object, names: list[str], measured: Measured) -> tuple[list[int], list[Note]]:
+def _readable(
+    where: Path | str, names: list[str], measured: Measured
+) -> tuple[list[int], list[Note]]:
     """Give the positions of the files that were read, and notes that name the others."""
     by_reason = defaultdict(list)
     for i, reason in sorted(measured.unreadable.items()):

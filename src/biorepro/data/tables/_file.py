@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -20,11 +20,12 @@ from biorepro.data._labels import (
     level_key,
 )
 from biorepro.data._source import Source, record_path
-from biorepro.data.tables._columns import Columns, split_missing
+from biorepro.data.evidence._cohort import key
 from biorepro.data.tables._grid import TOP, Grid
-from biorepro.data.tables._matrix import encode, note_zeros, percentages_as_fractions
-from biorepro.data.tables._numbers import is_number
+from biorepro.data.tables._numbers import decimal_marks, is_number
 from biorepro.data.tables._read import read_for_model, read_labeled
+from biorepro.data.tables.columns._columns import Columns, split_missing
+from biorepro.data.tables.columns._matrix import encode, note_zeros, percentages_as_fractions
 from biorepro.data.tables.formats._any import WORKBOOKS, Table, is_table
 from biorepro.data.tables.formats._typed import catalog_of
 from biorepro.data.tables.layouts._long import refuse_long, split_long, widen, widen_by_features
@@ -43,25 +44,21 @@ class Part(NamedTuple):
     y: np.ndarray
 
 
-def _key(text: str) -> Any:
-    return field(default=None, metadata={"help": text})
-
-
 @dataclass(kw_only=True)
 class TableFile(Source):
     """The keys that say how a table is laid out and spelt, and the reading that they decide."""
 
     label: str = field(metadata={"help": "The column of classes. A blank cell is unlabeled."})
-    label_pattern: str | None = _key("A regular expression for the class within that text.")
-    sheet: str | None = _key("The workbook's sheet, or the file of a sample sheet.")
-    long: str | None = _key('A long table\'s columns of analytes and of values, as "Assay=NPX".')
-    visits: str | None = _key("The patient column, if first rows hold what does not change.")
+    label_pattern: str | None = key("A regular expression for the class within that text.")
+    sheet: str | None = key("The workbook's sheet, or the file of a sample sheet.")
+    long: str | None = key('A long table\'s columns of analytes and of values, as "Assay=NPX".')
+    visits: str | None = key("The patient column, if first rows hold what does not change.")
     missing: list[str] = field(
         default_factory=list,
         metadata={"help": "More texts that mean a gap: in every feature, or as COLUMN=TEXT."},
     )
-    decimal: str | None = _key('The decimal mark, "." or ",", if the file leaves it in doubt.')
-    test_path: str | None = _key("A second table that holds a fixed test set.")
+    decimal: str | None = key('The decimal mark, "." or ",", if the file leaves it in doubt.')
+    test_path: str | None = key("A second table that holds a fixed test set.")
 
     @classmethod
     def accepts(cls, path: Path) -> bool:
@@ -133,16 +130,13 @@ class TableFile(Source):
             label_pattern=hints.label_pattern or (None if hints.label else self.label_pattern),
             long=hints.long or self.long,
             visits=None,
+            decimal=hints.decimal or self.decimal,
             missing=[*self.missing, *hints.missing],
         )
         grid = source._read_new_grid(table, layout, hints.sheet)
         raw = source._raw_labels(grid)
-        present = set(map(level_key, raw))
-        names = {old: new for old, new in self.class_names.items() if level_key(old) in present}
-        names |= hints.class_names
-        present |= set(map(level_key, names.values()))
-        exclude = [name for name in self.exclude if level_key(name) in present]
-        labels = encode_labels(raw, exclude=[*exclude, *hints.exclude], class_names=names)
+        class_names, exclude = self._classes_for(raw, hints)
+        labels = encode_labels(raw, exclude=exclude, class_names=class_names)
         if not len(labels.kept):
             raise InputError(f"{grid.where} has excluded classes only.")
         return Part(grid.take(labels.kept), labels.y), labels
@@ -150,9 +144,12 @@ class TableFile(Source):
     def _stored_sheet(self, base: Path) -> str | Path | None:
         return _as_sheet(self.sheet, Path(self.path), base)
 
-    def _read_grid(self, table: Table, sheet: str | Path | None, prefer: str | None = None) -> Grid:
+    def _check_decimal(self) -> None:
         if self.decimal not in (None, ".", ","):
-            raise InputError(f'`decimal` is "{self.decimal}" in the study file. Write "." or ",".')
+            raise InputError(f'`decimal` is "{self.decimal}". Write "." or ",".')
+
+    def _read_grid(self, table: Table, sheet: str | Path | None, prefer: str | None = None) -> Grid:
+        self._check_decimal()
         check_label_pattern(self.label_pattern)
         labels = [self.label] if self.label else LABEL_NAMES
         grid = read_labeled(table, labels, sheet=sheet, prefer=prefer, pattern=self.label_pattern)
@@ -182,12 +179,14 @@ class TableFile(Source):
         return [self._arrange(self._read_grid(base / self.test_path, shared, self.sheet))]
 
     def _read_new_grid(self, table: Table, layout: Layout, sheet: str | None) -> Grid:
+        self._check_decimal()
         chosen = _as_sheet(sheet, table, Path())
         grid = read_for_model(
             table, layout, self.label, sheet=chosen, prefer=self.sheet, long=self.long
         )
         grid = trim_margins(grid, self.label)
-        grid = widen_by_features(grid, layout.features, self.long, self._read_columns)
+        read = replace(self, decimal=self._decimal_for(grid))._read_columns
+        grid = widen_by_features(grid, layout.features, self.long, read)
         patient = self.visits if self.visits and self.visits in grid else find_visits(grid)
         return carry_forward(grid, patient) if patient else grid
 
@@ -209,7 +208,8 @@ class TableFile(Source):
         entries = map(split_missing, self.missing)
         gaps = {level_key(text) for name, text in entries if fold(name or "") == fold(self.label)}
         cells = grid.column(self.label)
-        cells = ["" if gaps and level_key(cell) in gaps else cell for cell in cells]
+        if gaps:
+            cells = ["" if level_key(cell) in gaps else cell for cell in cells]
         if not self.label_pattern:
             return cells
         classes = [class_in(cell, self.label_pattern) for cell in cells]
@@ -266,9 +266,16 @@ class TableFile(Source):
             raise InputError(f"{grid.where} has no column {listed}, which the model uses. {advice}")
         if "forms" not in layout.recipe and _is_workbook(Path(self.path)):
             grid = percentages_as_fractions(grid)  # as this model learned them
-        return Columns(
-            grid, layout.features, missing=self.missing, decimal=self.decimal, trained=layout
-        )
+        decimal = self._decimal_for(grid)
+        return Columns(grid, layout.features, missing=self.missing, decimal=decimal, trained=layout)
+
+    def _decimal_for(self, grid: Grid) -> str | None:
+        """Give the study's decimal mark, unless another table plainly has only the other one."""
+        if not self.decimal:
+            return None
+        numbers = "\n".join(filter(is_number, grid.cells.texts))
+        has_other = self.decimal not in numbers and decimal_marks(numbers)
+        return None if has_other else self.decimal
 
     def _encode(self, columns: Columns, layout: Layout) -> Samples:
         """Give the rows of a study or a cohort, in which each number must be readable."""
@@ -309,7 +316,8 @@ def _explain_absent_label(grid: Grid, label: str) -> str:
 
 def _check_classes(labels: Labels, where: str) -> None:
     n, listed = len(labels.classes), some(f'"{name}"' for name in labels.classes)
-    if n > min(MAX_CLASSES, max(_FEW_CLASSES, np.count_nonzero(labels.y != UNLABELED) / 2)):
+    n_labeled = np.count_nonzero(labels.y != UNLABELED)
+    if n > MAX_CLASSES or n > max(_FEW_CLASSES, n_labeled / 2):
         raise InputError(
             f"{where} has {n} distinct values ({listed}), too many for classes. Choose another "
             "label, merge values with --class, or find the class in a name with --label-pattern."

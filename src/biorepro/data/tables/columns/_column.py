@@ -12,7 +12,8 @@ import numpy as np
 from biorepro._errors import InputError, some
 from biorepro.data._dataset import Note
 from biorepro.data._labels import DASHES, level_key, unify, words
-from biorepro.data.tables._cells import BLANK
+from biorepro.data.evidence._facts import MANY
+from biorepro.data.tables._cells import BLANK, Cells
 from biorepro.data.tables._grid import Grid
 from biorepro.data.tables._numbers import (
     LIMIT,
@@ -20,6 +21,7 @@ from biorepro.data.tables._numbers import (
     is_above_range,
     is_below_range,
     is_number,
+    is_word,
     read_duration,
     read_number,
     read_titre,
@@ -27,6 +29,7 @@ from biorepro.data.tables._numbers import (
 
 LARGEST = 1e30  # beyond it, single-precision learners overflow
 SENTINELS = (-999, -9999)  # codes for a gap, where no other value comes near
+_NEAR_SENTINELS = -99.9  # among values below this, those two may be values too
 TICKS = frozenset({"x", "×", "✓", "✔", "√", "☑", "☒", "+", "1", "y", "yes", "true", "checked"})
 _UNTICKED = frozenset({"", "0", "n", "no", "false", "unchecked", "☐"})
 _DURATION_NAME = re.compile(r"\b(?:duration|dur[eé]e|length|elapsed|time (?:to|in|since))\b|dauer")
@@ -34,6 +37,7 @@ _TISSUE_TYPE = re.compile(r"\d\d:\d\d(?::0[1-9])?")  # such as 24:02 or 02:01:01
 _DAWN = 6 * 60  # in minutes. Samples are rarely taken earlier, so such times are durations.
 _DAY = 24 * 60
 _THOUSANDS_FROM = 100  # among smaller values, "1,234" is as likely a slip for 1.234
+_QUOTED = 40  # the characters of a cell that a message shows
 _FORM_READINGS = {
     "titre": "a titre is taken as its dilution, as 40 for 1:40",
     "duration": "a duration is taken in minutes, as 90 for 1:30",
@@ -75,7 +79,7 @@ class Column:
 
     @property
     def is_tick(self) -> bool:
-        """Whether it is a tick box, whose levels are "yes" and, for a blank, "no"."""
+        """Whether it is a tick box. A blank is "no", and a tick is "yes" or its own word."""
         return self.form == "tick"
 
     @cached_property
@@ -135,11 +139,13 @@ class Column:
         reasons = dict.fromkeys(self.unclear, "may be a decimal or thousands; write no separator")
         for i in np.flatnonzero(np.isinf(self.values)).tolist():
             reasons[i] = "is not a number; correct it, or leave it blank"
-        return {i: f'"{self.name}" is "{cells[i][:40]}", which {why}' for i, why in reasons.items()}
+        return {
+            i: f'"{self.name}" is "{cells[i][:_QUOTED]}", which {why}' for i, why in reasons.items()
+        }
 
     def _error(self, rows: Collection[int], fault: tuple[str, str], advice: str) -> InputError:
         cells, line = self.grid.column(self.name), "row" if self.grid.is_turned else "column"
-        found = some(f'{self.grid.place(i)} holds "{cells[i][:40]}"' for i in rows)
+        found = some(f'{self.grid.place(i)} holds "{cells[i][:_QUOTED]}"' for i in rows)
         count = f"1 cell {fault[0]}" if len(rows) == 1 else f"{len(rows)} cells {fault[1]}"
         return InputError(f'{self.grid.where}, {line} "{self.name}": {count} ({found}).\n{advice}')
 
@@ -169,6 +175,8 @@ def find_form(name: str, grid: Grid, gaps: frozenset[str]) -> str:
         keys = {level_key(cell) for cell in set(line.spell())} - gaps
         if keys and keys <= TICKS:
             return "tick"
+        if _is_word_or_blank(line, keys) and not _describes_neighbour(name, grid):
+            return "tick"
     pairs = [text for text in texts if ":" in text or "/" in text]
     pairs = [text for text in pairs if level_key(text) not in gaps and text not in DASHES]
     # Among plain numbers, "1/2" is a slip, and "01:40:00" a titre that a spreadsheet has mangled.
@@ -184,6 +192,24 @@ def find_form(name: str, grid: Grid, gaps: frozenset[str]) -> str:
         return "number"
     may_be_tissue_types = all(map(_TISSUE_TYPE.fullmatch, pairs))
     return "number" if may_be_tissue_types else "duration"
+
+
+def _is_word_or_blank(line: Cells, keys: set[str]) -> bool:
+    """Spot a tick in any language: one word and blanks, too many of each to be strays."""
+    if len(keys) != 1:
+        return False
+    [key] = keys
+    if not key.isalpha() or not is_word(key) or key in _UNTICKED:
+        return False
+    n_ticked = line.texts_that(lambda text: level_key(text) == key).sum()
+    return bool(min(n_ticked, np.count_nonzero(~line.filled)) >= MANY)
+
+
+def _describes_neighbour(name: str, grid: Grid) -> bool:
+    """Spot a column that is filled just where one beside it has numbers, as their unit is."""
+    j = grid.position(name)
+    has_numbers = grid.cells[:, max(j - 1, 0) : j + 2].are_numbers()
+    return bool((has_numbers == grid.cells[:, [j]].filled).all(axis=0).any())
 
 
 def read_column(name: str, grid: Grid, spelling: Spelling) -> Column:
@@ -251,8 +277,8 @@ def _read_cell(cell: str, spelling: Spelling) -> float:
 
 def _blank_sentinels(values: np.ndarray) -> dict[str, np.ndarray]:
     """Make gaps of the codes for one. Returns the reading, with the cells that it applies to."""
-    is_code = (values == SENTINELS[0]) | (values == SENTINELS[1])
-    if not is_code.any() or (values[~is_code] < max(SENTINELS) / 10).any():
+    is_code = np.isin(values, SENTINELS)
+    if not is_code.any() or (values[~is_code] < _NEAR_SENTINELS).any():
         return {}
     reading = f"{values[is_code][0]:g} is a code for a gap"
     values[is_code] = np.nan
