@@ -211,3 +211,26 @@ def test_published_tables_give_their_patients(add, mirror, name, hints, n_patien
 def test_clean_published_tables_are_neither_grouped_nor_asked_about(add, mirror):
     found = [add(None, path, "class")[1] for path in sorted((mirror / "suite").glob("*.csv.gz"))]
     assert [(data.groups, data.questions) for data in found] == [(None, [])] * 20
+
+
+def test_the_rounded_measurements_of_a_long_table_are_screened_out(add, monkeypatch):
+    tested, fit = set(), Likeness.fit
+
+    def watched(self, keys, units=None, without=""):
+        tested.add(without)
+        return fit(self, keys, units, without)
+
+    monkeypatch.setattr(Likeness, "fit", watched)
+    _, data = add(noise(np.arange(3000)))
+    assert data.groups is None
+    assert not tested & set(data.layout.features)
+
+
+@pytest.mark.parametrize("share_at_floor", [0, 0.8])
+def test_decimals_that_name_patients_pass_the_screen(add, share_at_floor):
+    patient = np.random.default_rng(1).permutation(3000) // 3
+    is_named = patient >= 1000 * share_at_floor
+    table = noise(np.where(is_named, patient, 1000 + np.arange(3000)))
+    _, data = add(table.assign(x=np.where(is_named, 1 + patient / 1000, 0.5)))
+    units = find_units(data)[is_named]
+    assert len(set(zip(patient[is_named], units, strict=True))) == len(set(patient[is_named]))

@@ -48,6 +48,17 @@ class Clue:
         return not self.pattern and not is_identifier(self.fact)
 
     @property
+    def keys_off_floor(self) -> np.ndarray:
+        """The keys without the commonest, which in a measurement may be its floor."""
+        commonest = np.bincount(self.keys[self.keys != GAP], minlength=1).argmax()
+        return np.where(self.keys == commonest, GAP, self.keys)
+
+    @property
+    def column(self) -> str:
+        """The name of the fact that the keys come from, which is no evidence for itself."""
+        return self.fact.name if self.fact else ""
+
+    @property
     def is_ordered(self) -> bool:
         """Whether the keys may be the steps of a smooth trend, such as a measurement."""
         return self.by_order or self.is_bare_number or self.pattern in _CUT_DIGITS
@@ -55,8 +66,7 @@ class Clue:
     @property
     def says_batch(self) -> bool:
         """Whether the header calls the keys a batch."""
-        is_whole = self.fact is not None and not self.pattern and not self.by_order
-        return is_whole and is_batch_name(self.fact.name if self.fact else "")
+        return not self.pattern and not self.by_order and is_batch_name(self.column)
 
     @property
     def favour(self) -> float:

@@ -80,7 +80,7 @@ class Fact:
         """Whether some cell is no number."""
         return self.values is None
 
-    @property
+    @cached_property
     def has_decimals(self) -> bool:
         """Whether it holds numbers, not all of them whole."""
         return bool((self.numbers % 1).any())

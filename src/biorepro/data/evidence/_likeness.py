@@ -13,6 +13,8 @@ MAX_COLUMNS = 256  # more would sharpen nothing that is decided here
 NEARLY_ALL = 0.9
 LOPSIDED = 3  # a typical sample's set, over the mean set; visits until drop-out give about 2
 PROBE_ROWS = 200  # enough to tell how far unrelated rows resemble each other by chance
+FEWEST_PAIRS, ENOUGH_PAIRS = 200, 1000  # of rows that share a key, to screen the keys by
+SCREEN_MARGIN = 4  # standard errors, so that chance all but never screens out a true clue
 
 
 @dataclass(frozen=True)
@@ -126,10 +128,7 @@ class Likeness:
         if not repeats.any():
             return Fit(n_sets=len(sizes))
 
-        vectors = self.rows[order]
-        if without in self.names:
-            vectors[:, self.names.index(without)] = 0
-        vectors = unit_length(_sum_runs(vectors, firsts))
+        vectors = unit_length(_sum_runs(self._take(order, without), firsts))
         sums = _sum_runs(vectors, starts)
         cosines = np.sum(sums**2, axis=1) - np.add.reduceat(np.sum(vectors**2, axis=1), starts)
 
@@ -157,6 +156,41 @@ class Likeness:
             is_lopsided=bool(size > max(MANY, LOPSIDED * sizes.mean())),
             is_matched=_is_matched(counts[:, 1:]),
         )
+
+    def rules_out(self, keys: np.ndarray, likeness: float, without: str = "") -> bool:
+        """Tell from a sample of rows that ordered keys surely fall short of some likeness.
+
+        Each row is set against one with the same key, and one with the next key. That costs a
+        small part of what `fit` does in a long table.
+        """
+        order = np.argsort(keys * len(keys) + self._tie_breaker)
+        order = order[keys[order] != GAP]
+        places = np.flatnonzero(np.diff(keys[order]) == 0)
+        if len(places) < FEWEST_PAIRS:
+            return False
+        places = places[np.linspace(0, len(places) - 1, min(len(places), ENOUGH_PAIRS), dtype=int)]
+        set_sizes = np.bincount(keys[order])[keys[order[places]]]
+        rows, mates, neighbours = (
+            unit_length(self._take(order.take(places + step, mode="wrap"), without))
+            for step in (0, 1, set_sizes)
+        )
+        within, beside = np.vecdot(rows, mates), np.vecdot(rows, neighbours)
+        error = np.std(within - beside) / np.sqrt(len(places))
+        at_best = Fit(
+            likeness=within.mean() + SCREEN_MARGIN * error, neighbours=beside.mean(), error=error
+        )
+        return not at_best.beats(likeness, z=0, ordered=True)
+
+    @cached_property
+    def _tie_breaker(self) -> np.ndarray:
+        """A random order of the rows. In their own, first visits would be set against second."""
+        return np.random.default_rng(0).permutation(len(self.y))
+
+    def _take(self, positions: np.ndarray, without: str) -> np.ndarray:
+        rows = self.rows[positions]
+        if without in self.names:
+            rows[:, self.names.index(without)] = 0
+        return rows
 
     def along(self, lag: int = 1) -> np.ndarray:
         """Give the cosine between each row and the one `lag` rows further down."""

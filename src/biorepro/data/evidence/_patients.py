@@ -21,6 +21,7 @@ from biorepro.data.evidence._verdicts import (
     STRIKING,
     STRONG,
     Verdict,
+    is_mere_measurement,
     judge,
 )
 
@@ -54,11 +55,11 @@ class Patients:
     def fit(self, clue: Clue) -> Fit:
         """Measure what a clue adds to the patients found so far."""
         keys, units = clue.keys, self.units
-        if clue.is_bare_number and keys.max() > GAP:
-            # A measurement's commonest value may be its floor, and copies share every number.
-            keys = np.where(keys == np.bincount(keys[keys != GAP]).argmax(), GAP, keys)
-            units = join(units, self.likeness.copies) if self.likeness.has_copies else units
-        return self.likeness.fit(keys, units, clue.fact.name if clue.fact else "")
+        if clue.is_bare_number:
+            keys = clue.keys_off_floor
+            if self.likeness.has_copies:  # they share every number
+                units = join(units, self.likeness.copies)
+        return self.likeness.fit(keys, units, clue.column)
 
     def agrees_with(self, clue: Clue) -> bool:
         """Tell whether a clue nests with the patients so far, or crosses only a few of them."""
@@ -136,7 +137,7 @@ def find_patients(
             patients.settle_conflict(clue)
     is_named = bool(patients.taken)
 
-    proposed = _propose(facts)
+    proposed = [clue for clue in _propose(facts) if not is_mere_measurement(clue, likeness)]
     proposed += [clue for fact in (plain if is_named else facts) for clue in clues.runs(fact)]
     if order_tells and not is_named:
         proposed += clues.blocks(likeness.y)
@@ -169,7 +170,7 @@ def explain(taken: Sequence[Clue], likeness: Likeness, n_patients: int) -> str:
     """Say in a sentence who counts as one patient, and why."""
     subject = "Samples that " + ", or that ".join(clue.sharing for clue in taken)
     first = taken[0]
-    fit = likeness.fit(first.keys, without=first.fact.name if first.fact else "")
+    fit = likeness.fit(first.keys, without=first.column)
     if fit.is_matched:
         return f"{subject} are of different classes, so they stay together ({n_patients:,} sets)."
     if fit.beats(CLEAR, PROOF):

@@ -38,6 +38,16 @@ def judge(clue: Clue, fit: Fit, likeness: Likeness, *, is_first: bool) -> Verdic
     return verdict if verdict and not _is_explained_away(clue, fit, likeness) else Verdict.NONE
 
 
+def is_mere_measurement(clue: Clue, likeness: Likeness) -> bool:
+    """Screen out a column of decimals whose repeats are by chance, as rounding makes them.
+
+    Only likeness can speak for such a column, and `judge` never takes less than `FAINT`.
+    """
+    if not clue.fact or not clue.fact.has_decimals or not clue.is_bare_number:
+        return False
+    return likeness.rules_out(clue.keys_off_floor, FAINT, without=clue.column)
+
+
 def _shows_in_classes(clue: Clue, fit: Fit) -> bool:
     """Tell whether the classes alone show sets: each of one class, or each a matched pair."""
     fact = clue.fact if clue.can_be_stated and not clue.pattern else None
