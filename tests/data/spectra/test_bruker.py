@@ -5,8 +5,8 @@ import pytest
 
 from biorepro.data import SpectraSource
 from biorepro.data.folders._listing import list_files
-from biorepro.data.spectra._files import read_spectrum
-from biorepro.data.spectra._recording import UnreadableError
+from biorepro.data.spectra.formats._files import read_spectrum
+from biorepro.data.spectra.formats._recording import UnreadableError
 
 COUNTS = [5, 70_000, 3]
 # With these, the square root of m/z is a tenth of the time after ML2: 30, 31 and 32.

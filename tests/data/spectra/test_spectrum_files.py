@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from biorepro.data.spectra import _files as _spectrum_files
-from biorepro.data.spectra import _text
-from biorepro.data.spectra._decimals import parse_decimals
-from biorepro.data.spectra._files import read_spectrum
-from biorepro.data.spectra._recording import UnreadableError
+from biorepro.data.spectra.formats import _files as _spectrum_files
+from biorepro.data.spectra.formats import _text
+from biorepro.data.spectra.formats._decimals import parse_decimals
+from biorepro.data.spectra.formats._files import read_spectrum
+from biorepro.data.spectra.formats._recording import UnreadableError
 
 CLEAN = [[1000.5, 2000.25, 3000.0], [10.0, -0.5, 30.0]]
 

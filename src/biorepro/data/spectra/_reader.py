@@ -12,8 +12,8 @@ from tqdm import tqdm
 
 from biorepro.data._dataset import Note
 from biorepro.data.folders._listing import note_files
-from biorepro.data.spectra._files import read_spectrum
-from biorepro.data.spectra._recording import UnreadableError
+from biorepro.data.spectra.formats._files import read_spectrum
+from biorepro.data.spectra.formats._recording import UnreadableError
 from biorepro.features.spectra._align import Spectrum
 from biorepro.features.spectra._chain import point_noise
 from biorepro.features.spectra._warp import MAX_DRIFT

@@ -16,11 +16,11 @@ from biorepro.data.folders._source import FolderSource
 from biorepro.data.folders._zips import on_disk
 from biorepro.data.spectra import _fixed as fixed
 from biorepro.data.spectra import _profiles as profiles
-from biorepro.data.spectra._bruker import parameter_file
-from biorepro.data.spectra._files import SUFFIXES
 from biorepro.data.spectra._quality import note_outliers, raw_quality
 from biorepro.data.spectra._reader import Extent, Reader
-from biorepro.data.spectra._xml import POLARITIES
+from biorepro.data.spectra.formats._bruker import parameter_file
+from biorepro.data.spectra.formats._files import SUFFIXES
+from biorepro.data.spectra.formats._xml import POLARITIES
 from biorepro.features.spectra._align import Spectrum, are_profiles, choose_bins
 
 ALIGNMENTS = ("peaks", "intersect", "bin")

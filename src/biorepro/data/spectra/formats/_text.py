@@ -10,8 +10,8 @@ lazy import pyarrow as pa
 lazy from pyarrow import csv
 
 from biorepro.data._text import decode
-from biorepro.data.spectra._recording import Recording, UnreadableError
-lazy from biorepro.data.spectra._decimals import parse_decimals
+from biorepro.data.spectra.formats._recording import Recording, UnreadableError
+lazy from biorepro.data.spectra.formats._decimals import parse_decimals
 
 MAX_TITLE_LINES = 1000
 MAX_LINE = 1000  # bytes, of a line of numbers

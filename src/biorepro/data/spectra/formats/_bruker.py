@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from biorepro.data.folders._listing import BRUKER_PARAMETERS
-from biorepro.data.spectra._recording import Recording, UnreadableError
+from biorepro.data.spectra.formats._recording import Recording, UnreadableError
 
 MAX_PARAMETER_BYTES = 1_000_000
 BYTES_PER_POINT = 4

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 
 from biorepro.data.folders._listing import BRUKER_FILE, ending
-from biorepro.data.spectra._bruker import read_bruker
-from biorepro.data.spectra._recording import Recording, UnreadableError
-from biorepro.data.spectra._text import read_text
-from biorepro.data.spectra._xml import read_xml
+from biorepro.data.spectra.formats._bruker import read_bruker
+from biorepro.data.spectra.formats._recording import Recording, UnreadableError
+from biorepro.data.spectra.formats._text import read_text
+from biorepro.data.spectra.formats._xml import read_xml
 from biorepro.features.spectra._align import Spectrum
 
 XML_SUFFIXES = (".mzml", ".mzxml")

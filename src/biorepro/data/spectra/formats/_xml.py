@@ -10,7 +10,7 @@ import numpy as np
 lazy from pyteomics.mzml import MzML
 lazy from pyteomics.mzxml import MzXML
 
-from biorepro.data.spectra._recording import Recording, UnreadableError
+from biorepro.data.spectra.formats._recording import Recording, UnreadableError
 from biorepro.features.spectra._align import Spectrum
 
 POLARITIES = ("positive", "negative")

@@ -1,0 +1,1 @@
+"""Each file format that holds a spectrum, read into a `Recording`."""
