@@ -14,10 +14,13 @@ BLACK = 24  # the brightest value in a black border
 MIN_PURPLE = 0.5  # red cells stay below this
 THINNING = 3
 MIN_SIDE = 16
+USUAL_STEP = 4  # an overview is so many times smaller than its image, within these limits:
 MIN_OVERVIEW, MAX_OVERVIEW = 130, 600  # pixels across, as the square root of the area
 CUT = 0.6  # the length of the frame within a cell, against the square root of its area
 RAGGED = 0.93  # a cell's share of its convex hull
 NUCLEUS_LEVEL = 0.66  # of the stain in a nucleus's darkest tenth
+STAINED = 0.4  # of the darkest purple: what is paler does not count towards that tenth
+LOBE_REACH = 1.9  # how far from the main lobe the others lie, against the square root of its area
 
 # Weights on the red, green and blue optical densities. Nuclear dyes absorb red and green far more
 # than blue, which haemoglobin and grey dirt absorb as much as the others.
@@ -127,7 +130,8 @@ class Field:
 def survey(image: np.ndarray, step: int | None = None) -> Field:
     """Measure an 8-bit RGB image against its own background, or raise `NoCellError`."""
     frame = (image.shape[0] * image.shape[1]) ** 0.5
-    step = step or max(1, round(frame / min(max(frame / 4, MIN_OVERVIEW), MAX_OVERVIEW)))
+    across = min(max(frame / USUAL_STEP, MIN_OVERVIEW), MAX_OVERVIEW)
+    step = step or max(1, round(frame / across))
     if min(image.shape[:2]) // step < MIN_SIDE:
         raise NoCellError("the image is too small or narrow to show a cell")
     overview = _shrink(image, step)
@@ -143,10 +147,11 @@ def survey(image: np.ndarray, step: int | None = None) -> Field:
     purple = cv2.blur(cv2.transform(density, PURPLE), (5, 5))
     peak = float(purple.max())
     if peak < MIN_PURPLE:
-        grey = np.array_equal(overview[..., 0], overview[..., 2])
-        raise NoCellError("the image is blank or has no colour") if grey else NoCellError()
+        if np.array_equal(overview[..., 0], overview[..., 2]):
+            raise NoCellError("the image is blank or has no colour")
+        raise NoCellError
     # A percentile sets the level, since the peak may be a platelet darker than the nucleus.
-    stained = np.sort(purple[purple > min(0.4 * peak, 1)])
+    stained = np.sort(purple[purple > min(STAINED * peak, 1)])
     level = stained[len(stained) * 9 // 10]
     return Field(
         image=image,
@@ -169,7 +174,8 @@ def main_nucleus(stained: np.ndarray) -> tuple[np.ndarray, float]:
     if len(lobes) == 1:
         return centres[0], float(areas[0] / np.pi) ** 0.5
     main = (areas * [1 - off_centre(x, y, stained) for x, y in centres.tolist()]).argmax()
-    areas[np.hypot(*(centres - centres[main]).T) > 1.9 * areas[main] ** 0.5] = 0
+    dx, dy = (centres - centres[main]).T
+    areas[np.hypot(dx, dy) > LOBE_REACH * areas[main] ** 0.5] = 0
     return areas @ centres / areas.sum(), float(areas.sum() / np.pi) ** 0.5
 
 

@@ -92,12 +92,13 @@ def find_cells(image: np.ndarray) -> Smear:
     if not cells:
         raise NoCellError
     central = [disc for disc in objects if off_centre(disc.x, disc.y, field.visible) < MIDDLE]
+    has_large_object = any(disc.radius > LARGE_PLATELET * ruler for disc in central)
+    has_central_cell = any(disc in discs for disc in central)
     return Smear(
         cells=cells,
         ruler=ruler * field.step if red_cells.radius else None,
         frame=field.frame,
-        of_platelet=any(disc.radius > LARGE_PLATELET * ruler for disc in central)
-        and not set(central) & set(discs),
+        of_platelet=has_large_object and not has_central_cell,
     )
 
 

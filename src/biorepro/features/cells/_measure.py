@@ -16,6 +16,9 @@ LEVELS = ("low", "median", "high")  # the 10th, 50th and 90th percentiles
 STATISTICS = (*LEVELS, "spread")
 GRAINS = {"fine": 1.6, "coarse": 3.2}  # widths of Gaussians, in patch pixels
 DARK_LIMITS = (50, 70, 85)  # in percent of the darkest stain in the cell
+MIN_REGION = 20  # pixels; fewer give no steady percentiles
+# Small densities that keep a ratio or a logarithm steady where there is next to no stain.
+CLEAR_GLASS, FAINT_STAIN, FLAT_TEXTURE = 0.15, 0.05, 0.002
 
 # Left out are the summaries that follow the batch of stain more than the kind of cell, such as the
 # hue of the nucleus: a nearest-neighbour method weighs every column alike.
@@ -112,7 +115,7 @@ def measure_in_pixels(cell: Cell) -> np.ndarray:
 
 def _first_usable(*masks: np.ndarray) -> np.ndarray:
     """Choose the first mask with enough pixels. A lymphocyte may show next to no cytoplasm."""
-    return next((mask for mask in masks if cv2.countNonZero(mask) >= 20), masks[-1])
+    return next((mask for mask in masks if cv2.countNonZero(mask) >= MIN_REGION), masks[-1])
 
 
 def _colour(density: np.ndarray, regions: list[np.ndarray]) -> np.ndarray:
@@ -120,14 +123,14 @@ def _colour(density: np.ndarray, regions: list[np.ndarray]) -> np.ndarray:
     percentiles = []
     for mask in regions:
         red, green, blue = pixels_in(density, mask).T.copy()
-        total = np.maximum(red + green + blue, 0) + 0.15  # clear glass has no hue
+        total = np.maximum(red + green + blue, 0) + CLEAR_GLASS
         colours = np.sort(
             [green, green - red, red - blue, red / total, green / total, blue / total]
         )
         percentiles.append(colours.take([len(red) * tenth // 10 for tenth in (1, 5, 9)], axis=1))
     low, median, high = np.transpose(percentiles, (2, 0, 1))
     nucleus, cytoplasm, _ = median
-    contrast = [*cytoplasm[:3] / (abs(nucleus[0]) + 0.05), *(cytoplasm - nucleus)[3:]]
+    contrast = [*cytoplasm[:3] / (abs(nucleus[0]) + FAINT_STAIN), *(cytoplasm - nucleus)[3:]]
     return np.append(np.dstack([low, median, high, high - low]).take(_KEPT), contrast)
 
 
@@ -157,7 +160,7 @@ def _stain(cell: Cell, red: np.ndarray, interior: np.ndarray) -> list[float]:
     inside = np.sort(red[interior > 0])
     limits = inside[len(inside) * 95 // 100] * np.divide(DARK_LIMITS, 100)
     dark = len(inside) - np.searchsorted(inside, limits)
-    chromatin = np.maximum(red[cell.nucleus > 0], 0.05)
+    chromatin = np.maximum(red[cell.nucleus > 0], FAINT_STAIN)
     areas = [*dark, chromatin.sum(), np.abs(inside).sum(), len(chromatin) / chromatin.mean()]
     return [*dark / len(inside), *np.sqrt(areas) * cell.patch.zoom]
 
@@ -173,4 +176,4 @@ def _texture(cell: Cell, cytoplasm: np.ndarray) -> list[float]:
         band = cv2.absdiff(sharper, blurred)
         amplitudes += [cv2.mean(band, mask)[0] for mask in (nucleus, cytoplasm)]
         sharper = blurred
-    return [np.log(amplitude + 0.002) for amplitude in amplitudes]
+    return [np.log(amplitude + FLAT_TEXTURE) for amplitude in amplitudes]

@@ -23,6 +23,7 @@ MIN_BLUER, MIN_PINKER = 0.1, 0.07
 MIN_RING, MIN_CYTOPLASM = 0.08, 0.15
 
 CHROMATIN = np.array([[0.7, 0.3, -0.8]], np.float32)  # purple with less green, to spare granules
+DARKEST_EIGHTH = 0.88  # the quantile at which it begins
 DARKER = 1.5  # times the density of whatever lies far from the cell
 CLEAR_BLUE = 1.15  # chromatin over grey, in a nucleus that its dye alone outlines well
 NUCLEAR_EDGE = 0.42  # of the way from the colour of the cytoplasm to that of the nucleus
@@ -43,7 +44,7 @@ def rough_nucleus(density: np.ndarray) -> np.ndarray:
     """Mask what is nearly as rich in nuclear dye as the darkest eighth of a patch's middle."""
     chromatin = cv2.transform(density, CHROMATIN)
     core = np.sort(chromatin[CORE])
-    nucleus = chromatin > NUCLEUS_LEVEL * core[int(0.88 * len(core))]
+    nucleus = chromatin > NUCLEUS_LEVEL * core[int(DARKEST_EIGHTH * len(core))]
     return cv2.morphologyEx(nucleus.view(np.uint8), cv2.MORPH_CLOSE, DISK[3])
 
 

@@ -24,6 +24,10 @@ from biorepro.features.cells._outline import cell_body, other_hue, rough_nucleus
 from biorepro.features.cells._red_cells import colour_of_darker
 
 NEVER_A_PLATELET = 0.06  # a nucleus's radius, as a share of the frame
+UNSTAINED = 0.3  # of the darkest purple: what is paler is glass or a red cell
+MIN_VISIBLE = 0.5  # of a nucleus that the edge cuts, when its whole size is guessed
+PLATELET = 0.8  # of a red cell's half width: a smaller blob is no white cell
+MIN_RADIUS = 2  # the same, in the overview's pixels, where no red cell shows
 
 
 def find_released_cell(image: np.ndarray) -> Smear:
@@ -31,12 +35,12 @@ def find_released_cell(image: np.ndarray) -> Smear:
     field = survey(image)
     centre, radius = main_nucleus(field.nuclei)
     sample = pixels_in(thinned(field.density), thinned(field.visible))
-    red_cells = colour_of_darker(sample[sample @ PURPLE[0] < 0.3 * float(field.purple.max())])
+    red_cells = colour_of_darker(sample[sample @ PURPLE[0] < UNSTAINED * float(field.purple.max())])
     patch = _patch(field, centre, radius)
     if radius < NEVER_A_PLATELET * field.frame / field.step:
         middle, reach = centre.astype(int).tolist(), round(REACH * radius)
         others = cv2.circle(field.density, middle, reach, 0, cv2.FILLED)
-        whole_radius = radius / max(patch.visible[CORE].mean(), 0.5)  # the edge may cut a cell
+        whole_radius = radius / max(patch.visible[CORE].mean(), MIN_VISIBLE)
         if whole_radius < _platelet_radius(others, red_cells):
             raise NoCellError
 
@@ -72,4 +76,5 @@ def _platelet_radius(density: np.ndarray, red_cells: np.ndarray) -> float:
     filled = (cv2.transform(density, GREY) > max(0.6 * red_cells.mean(), 0.05)).view(np.uint8)
     depth = cv2.distanceTransform(filled, cv2.DIST_L2, 3)
     ridges = depth[(depth >= cv2.dilate(depth, DISK[9])) & (depth > 1)]
-    return max(2, 0.8 * float(np.percentile(ridges, 75))) if len(ridges) else 2
+    half_width = float(np.percentile(ridges, 75)) if len(ridges) else 0
+    return max(MIN_RADIUS, PLATELET * half_width)

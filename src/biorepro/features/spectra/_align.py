@@ -14,6 +14,8 @@ MAX_BINS = 1_000_000
 MOST_CHOSEN_BINS = 10_000
 PEAK_LIST_BINS = 2_000
 SAME_AXIS = 0.9  # the share of an axis's values that a spectrum on that axis has
+SAME_MZ = 1e-7  # relative: an mzML file may hold the same m/z value in 32 bits
+WIDE_GAP = 0.95  # the quantile of a profile's gaps, of which a bin spans two
 SPACING_WINDOW = 101  # points, over which an instrument's spacing hardly changes
 JUDGED_POINTS = 2000  # on either side of a spectrum's middle, to tell a profile by
 MIN_PROFILE_POINTS = 20
@@ -149,16 +151,11 @@ def sample_spectrum(spectrum: Spectrum, axis: np.ndarray) -> np.ndarray:
     """
     mz, intensity = _checked(spectrum)
     nearest = np.searchsorted((mz[1:] + mz[:-1]) / 2, axis)
-    # An mzML file may hold the same m/z value in 32 bits.
-    has = np.isclose(mz[nearest], axis, rtol=1e-7, atol=0)
+    has = np.isclose(mz[nearest], axis, rtol=SAME_MZ, atol=0)
     if has.sum() >= SAME_AXIS * np.sum((axis >= mz[0]) & (axis <= mz[-1])):
         return np.where(has, intensity[nearest], np.nan)
-    return np.where(within_reach(axis, mz), np.interp(axis, mz, intensity), np.nan)
-
-
-def within_reach(axis: np.ndarray, mz: np.ndarray) -> np.ndarray:
-    """Mark the values of an axis that a spectrum covers, or misses by no more than a drift."""
-    return (axis >= mz[0] - MAX_DRIFT * abs(mz[0])) & (axis <= mz[-1] + MAX_DRIFT * abs(mz[-1]))
+    low, high = mz[0] - MAX_DRIFT * abs(mz[0]), mz[-1] + MAX_DRIFT * abs(mz[-1])
+    return np.where((axis >= low) & (axis <= high), np.interp(axis, mz, intensity), np.nan)
 
 
 def regular_axis(mz: np.ndarray) -> np.ndarray:
@@ -219,8 +216,8 @@ def choose_bins(spectra: Sequence[Spectrum]) -> tuple[float, bool]:
     if peak_lists:
         width = span / PEAK_LIST_BINS
     else:
-        gap = np.median([np.quantile(np.diff(mz), 0.95) for mz, _ in filter(_is_profile, spectra)])
-        width = max(2 * gap, span / MOST_CHOSEN_BINS)
+        gaps = [np.quantile(np.diff(mz), WIDE_GAP) for mz, _ in filter(_is_profile, spectra)]
+        width = max(2 * np.median(gaps), span / MOST_CHOSEN_BINS)
     return float(f"{width:.2g}") or 1.0, peak_lists
 
 

@@ -13,6 +13,8 @@ lazy from biorepro.features.spectra._kernels import clip_peaks, local_maxima, we
 MAD_TO_DEVIATION = 1.4826  # for normal noise
 SIGNAL_TO_NOISE = 2.0
 SMOOTHING_DEGREE = 3
+SMOOTHING_WIDTHS = 0.6  # a half window, in peak widths: a much wider one would flatten the peaks
+BASELINE_WIDTHS = 7  # SNIP's reach, likewise: it must span a cluster of peaks
 N_MEASURED_PEAKS = 30  # the most prominent of a spectrum give the peak width
 CLEAR_OF_NOISE = 10  # deviations: the prominence that noise does not reach
 CLEAR_SHARE = 0.02  # of a spectrum's height: lower bumps are not worth measuring
@@ -40,7 +42,9 @@ class Windows:
         Windows(smoothing=9, baseline=105, peak=15)
         """
         return cls(
-            smoothing=round(0.6 * width), baseline=round(7 * width), peak=max(round(width), 2)
+            smoothing=round(SMOOTHING_WIDTHS * width),
+            baseline=round(BASELINE_WIDTHS * width),
+            peak=max(round(width), 2),
         )
 
 
