@@ -2,7 +2,7 @@ import pytest
 
 from biorepro import InputError
 from biorepro.data import Hints, SpectraSource, simulate
-from biorepro.data.bundled import _simulate_spectra
+from biorepro.data.bundled._simulate import WRITERS
 
 
 def content(folder):
@@ -29,7 +29,7 @@ def test_an_interrupted_simulation_leaves_no_folder(tmp_path, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(_simulate_spectra, "write_spectra", interrupted)
+        patch.setitem(WRITERS, "spectra", interrupted)
         with pytest.raises(KeyboardInterrupt):
             simulate("spectra", tmp_path / "demo", 0)
     assert not (tmp_path / "demo").exists()

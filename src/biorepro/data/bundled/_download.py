@@ -72,11 +72,11 @@ def download(name: str, folder: Path) -> str:
         stage = work / "files"
         if folder.exists():
             _refuse_other_files(folder, remote, name)
-            extras = (
+            has_extras = all(
                 (folder / file).is_file() and (folder / file).read_bytes() == data
                 for file, data in remote.extras.items()
             )
-            if all(extras) and not remote.wrong(folder):
+            if has_extras and not remote.wrong(folder):
                 return remote.digest()
             shutil.copytree(folder, stage, copy_function=os.replace, dirs_exist_ok=True)
             shutil.rmtree(folder)

@@ -1,18 +1,20 @@
 """Write the bundled studies' data as raw files, so that the real readers run on them."""
 
 import shutil
-from importlib import import_module
 from pathlib import Path
 
 from biorepro._errors import InputError, suggest
+from biorepro.data.bundled._simulate_cells import write_cells
+from biorepro.data.bundled._simulate_spectra import write_spectra
+from biorepro.data.bundled._simulate_tables import write_biomarkers, write_breast, write_wdbc
 from biorepro.data.bundled._staging import staging
 
-MODULES = {  # each has `write_<name>(folder, seed)`
-    "spectra": "_simulate_spectra",
-    "cells": "_simulate_cells",
-    "biomarkers": "_simulate_tables",
-    "breast": "_simulate_tables",
-    "wdbc": "_simulate_tables",
+WRITERS = {
+    "spectra": write_spectra,
+    "cells": write_cells,
+    "biomarkers": write_biomarkers,
+    "breast": write_breast,
+    "wdbc": write_wdbc,
 }
 MARK = ".generated"
 
@@ -27,16 +29,15 @@ def simulate(name: str, folder: Path, seed: int = 0) -> None:
     folder : Path
         It must be new, empty, or the result of an earlier call, which is then replaced.
     """
-    if name not in MODULES:
-        raise InputError(f'There is no bundled data set "{name}". {suggest(name, MODULES)}')
-    write = getattr(import_module(f"biorepro.data.bundled.{MODULES[name]}"), f"write_{name}")
+    if name not in WRITERS:
+        raise InputError(f'There is no bundled data set "{name}". {suggest(name, WRITERS)}')
     folder = Path(folder).resolve()
     with staging(folder) as work:
         if folder.exists() and any(folder.iterdir()) and not (folder / MARK).exists():
             raise InputError(f"{folder} holds other files. Move them, or choose another folder.")
         shutil.rmtree(work, ignore_errors=True)
         (new := work / "new").mkdir(parents=True)
-        write(new, seed)
+        WRITERS[name](new, seed)
         (new / MARK).write_text(f"{name}, seed {seed}\n", encoding="utf-8", newline="\n")
         if folder.exists():
             folder.rename(work / "old")

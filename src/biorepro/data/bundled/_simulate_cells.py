@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
+lazy import cv2
 
 PER_CLASS = 60
 HEIGHT, WIDTH = 120, 160

@@ -23,12 +23,15 @@ def write_spectra(folder: Path, seed: int) -> None:
     heights = rng.lognormal(4, 0.5, N_PEAKS)
     effects = np.zeros((2, N_PEAKS))
     effects[:, :N_MARKERS] = rng.choice([-0.6, 0.6], N_MARKERS)
-    effects[0, : N_MARKERS // 3] = effects[1, N_MARKERS // 3 : 2 * N_MARKERS // 3] = 0
+    third = N_MARKERS // 3
+    effects[0, :third] = 0
+    effects[1, third : 2 * third] = 0
 
     for label, size in CLASS_SIZES.items():
         (folder / label).mkdir(parents=True, exist_ok=True)
         for i in range(1, size + 1):
-            disease = effects[i % 2] * rng.uniform(0.5, 1.3) * (label == "cancer")
+            severity = rng.uniform(0.5, 1.3)
+            disease = effects[i % 2] * severity if label == "cancer" else 0
             amounts = heights * np.exp(disease + rng.normal(0, 0.3, N_PEAKS))
             shapes = np.exp(-0.5 * ((mz * rng.normal(1, 3e-4) / centres - 1) / 0.003) ** 2)
             baseline = 4 + rng.uniform(20, 40) * np.exp(-mz / 2500)

@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Sequence
-from importlib.resources import files
+from importlib.resources import read_text
 from pathlib import Path
 
 import numpy as np
@@ -63,9 +63,7 @@ def write_breast(folder: Path, seed: int) -> None:
     correlations, so the columns are independent within a class.
     """
     rng = np.random.default_rng(seed)
-    summary = (files("biorepro.data.bundled") / "resources" / "breast_summary.csv").read_text(
-        "utf-8"
-    )
+    summary = read_text("biorepro.data.bundled", "resources/breast_summary.csv")
     columns: dict[str, list[str]] = {}
     sizes = {}
     for line in csv.DictReader(summary.splitlines()):

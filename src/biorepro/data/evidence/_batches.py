@@ -46,7 +46,7 @@ def find_batches(
     few_levels = [fact for fact in facts if 1 < fact.n_levels**2 <= units.max() + 1]
     codes = [fact for fact in few_levels if not fact.is_text and not is_identifier(fact)]
     # Batches are numbered from 0 or 1. Many such columns are the table's measurements.
-    measurements = [fact for fact in codes if len(codes) > MANY or fact.numbers[0] not in (0, 1)]
+    measurements = codes if len(codes) > MANY else [f for f in codes if f.numbers[0] not in (0, 1)]
     few_levels = [fact for fact in few_levels if fact not in measurements]
     for fact in facts:
         is_proposed = _is_proposed(fact)

@@ -59,7 +59,9 @@ def find_normal(classes: Sequence[str]) -> str | None:
 
 
 def _conventional(classes: Sequence[str]) -> str | None:
-    for negatives, positives in _CONVENTIONS if len(classes) == 2 else ():
+    if len(classes) != 2:
+        return None
+    for negatives, positives in _CONVENTIONS:
         for negative, positive in (classes, classes[::-1]):
             if fold(negative) in negatives and fold(positive) in positives:
                 return positive

@@ -15,6 +15,9 @@ from biorepro.data.evidence._identifiers import is_identifier
 MAX_REPLICATES = 24  # in blocks that nothing but the order of the rows shows
 MAX_FIELDS = 6  # of a name, from either end
 STEADY_SHARE = 0.8  # of a counter's steps; the others skip a lost replicate
+N_EXAMPLES = 50  # names, which are enough to show how all are built
+# What evidence counts for, against a name's. Of equally alike readings, the name is the likeliest.
+ORDER_FAVOUR, NUMBER_FAVOUR = 0.9, 0.85
 
 # Customary names of a patient's samples, and whether they spell out what they mean.
 USUAL_NAMES = {
@@ -72,8 +75,8 @@ class Clue:
     def favour(self) -> float:
         """What its evidence counts for: a name beats the order of rows, and that a bare number."""
         if self.is_bare_number:
-            return 0.85
-        return 1 if self.can_be_stated else 0.9
+            return NUMBER_FAVOUR
+        return 1 if self.can_be_stated else ORDER_FAVOUR
 
     @property
     def can_be_stated(self) -> bool:
@@ -121,11 +124,9 @@ def whole(fact: Fact) -> Clue:
 
 def part(fact: Fact, pattern: str) -> Clue:
     """Propose that samples whose names share a part are one patient."""
-    search = re.compile(pattern).search
-    found = [(match and match[1]) or text for text in fact.levels for match in [search(text)]]
-    name, example = next(
-        (pair for pair in zip(fact.levels, found, strict=True) if pair[0] != pair[1]), ("", "")
-    )
+    found = [patient_in(text, pattern) or text for text in fact.levels]
+    shortened = ((text, key) for text, key in zip(fact.levels, found, strict=True) if key != text)
+    name, example = next(shortened, ("", ""))
     where = f'"{fact.name}"' if fact.origin == "column" else f"their {fact.origin}'s name"
     sharing = f'share a part of {where} ("{example}" in "{name}")' if name else f"share {where}"
     return Clue(_spread(fact, [text.lower() for text in found]), sharing, fact, pattern)
@@ -133,7 +134,7 @@ def part(fact: Fact, pattern: str) -> Clue:
 
 def parts(fact: Fact) -> Iterator[Clue]:
     """Cut names in each likely way: at their separators, after their numbers, and at their ends."""
-    some = fact.levels[:: 1 + len(fact.levels) // 50]
+    some = fact.levels[:: 1 + len(fact.levels) // N_EXAMPLES]
     n_fields = min(max(len(re.findall(_FIELD, text)) for text in some), MAX_FIELDS)
     n_numbers = min(max(len(re.findall(r"\d+", text)) for text in some), MAX_FIELDS)
     patterns = []

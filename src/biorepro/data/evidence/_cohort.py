@@ -22,9 +22,9 @@ from biorepro.data.evidence._likeness import Likeness
 from biorepro.data.evidence._patients import explain, find_patients
 
 
-def key(text: str) -> Any:
+def key(text: str, default: object = None) -> Any:
     """Declare an optional key of the study file, with its comment there."""
-    return field(default=None, metadata={"help": text})
+    return field(default=default, metadata={"help": text})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,9 +57,7 @@ class CohortSource(Source):
 
     group: str | None = key("The patient column: a patient stays in one fold.")
     patient_pattern: str | None = key("A regular expression for the patient within a name.")
-    independent: bool = field(
-        default=False, metadata={"help": "Every sample is another patient, whatever the evidence."}
-    )
+    independent: bool = key("Every sample is another patient, whatever the evidence.", False)
     batch: list[str] = field(
         default_factory=list,
         metadata={"help": "Site or batch columns: scored within, and never features."},

@@ -27,6 +27,7 @@ SHORT_CODE, LONG_CODE = 9, 999  # the shorter a code is, the likelier it was mea
 REPEATED = 3  # cells
 CENTRAL = 0.2  # how far from the middle rank a pooled sample may lie
 TIGHT = 0.5  # a pooled sample's spread, as a share of the tightest other class's
+MAX_GAPS = 0.1  # of a column's cells, for its spread to be compared
 _CONTROL_NAME = re.compile(r"\b(?:[a-z]?qcs?|quality controls?|pool(?:ed)?|blanks?)\b")
 
 
@@ -71,7 +72,7 @@ def find_categories(
     codes = [fact for fact in whole if fact.n_levels <= MAX_CODES and not fact.is_scale]
     grades = [fact for fact in codes if fact.n_levels > 2]
     if n_features > NARROW:
-        codes = [fact for fact in codes if len(codes) < MAX_CODES]
+        codes = codes if len(codes) < MAX_CODES else []
     elif 2 * len(grades) > n_features:
         codes = [fact for fact in codes if fact not in grades]
     return [fact for fact in features if fact.is_text or fact.name in nominal or fact in codes]
@@ -290,7 +291,7 @@ def ask_about_controls(
 def _find_pooled(X: np.ndarray, y: np.ndarray, n_classes: int) -> int | None:
     """Find the class, if any, that is one pool of the others, measured again and again."""
     ranks = rank(X[:, most_varied(X)])
-    ranks = ranks[:, np.sum(np.isnan(ranks), axis=0) < len(y) / 10]
+    ranks = ranks[:, np.isnan(ranks).mean(axis=0) < MAX_GAPS]
     ranks = np.nan_to_num(ranks / np.nanmax(ranks, axis=0), nan=0.5)
     labels = [label for label in range(n_classes) if np.sum(y == label) >= FEW_ROWS]
     if len(labels) < 3 or ranks.shape[1] < FEW_ROWS:

@@ -6,12 +6,17 @@ import numpy as np
 
 from biorepro.data._labels import words
 from biorepro.data.evidence import _headers as headers
-from biorepro.data.evidence._facts import MANY, Fact
+from biorepro.data.evidence._facts import GAP, MANY, MAX_SCORE, Fact
 
 UNIQUE_SHARE = 0.8  # of distinct values, in numbers that name samples
 COUNTING_SHARE = 0.85  # of the steps of a row counter; the others skip deleted rows
 SERIAL_START, SERIAL_RANGE = 10_000, 1.5  # no measurement so large varies so little
 SPREADSHEET_DAYS = (30_000, 55_000)  # 1982 to 2050, as a spreadsheet stores dates
+YEARS = (1900, 2100)  # a date in any form, even a bare year, is no less than the first
+FEWEST_COUNTED = 6  # rows; fewer numbers may follow each other by chance
+FEWEST_RISING = 20  # rows, for numbers that only rise to be a counter outside the first column
+MAX_SERIES_BREAKS = 4  # wide holes in a numbering, at most one for every ten rows
+RARE = 1e-3  # a chance, which is shared out among a table's columns
 
 _ANSWER = re.compile(r"[yn+-]|yes|no|true|false|pos(?:itive)?|neg(?:ative)?|unknown|invalid", re.I)
 _MONTH = (
@@ -69,7 +74,7 @@ def is_identifier(fact: Fact) -> bool:
     if not fact.n_levels or (fact.n_levels <= 2 and not headers.is_tagged(fact.name)):
         return False
     # Codes count from 0 or 1, or are long. An "LV ID" of 44 mm does neither.
-    return not 1 < fact.numbers[0] < 100 or _is_unique(fact)
+    return not 1 < fact.numbers[0] < MAX_SCORE or _is_unique(fact)
 
 
 def _counts_in_tenths(fact: Fact) -> bool:
@@ -89,7 +94,7 @@ def is_serial(fact: Fact) -> bool:
 
 
 def _is_unique(fact: Fact) -> bool:
-    return fact.n_levels >= max(MANY, UNIQUE_SHARE * np.sum(fact.codes >= 0))
+    return fact.n_levels >= max(MANY, UNIQUE_SHARE * np.sum(fact.codes != GAP))
 
 
 def _has_one_length(fact: Fact) -> bool:
@@ -102,20 +107,20 @@ def _has_one_length(fact: Fact) -> bool:
 def counts_up(numbers: np.ndarray, n_columns: int, *, is_first: bool = False) -> bool:
     """Tell whether some whole numbers count the rows, even shuffled or with holes."""
     n, n_distinct, steps = len(numbers), len(np.unique(numbers)), np.diff(numbers)
-    if n_distinct < MANY - 2:
+    if n_distinct < FEWEST_COUNTED:
         return False
     if max(np.mean(steps == 1), np.mean(steps == -1)) > COUNTING_SHARE:
         # A counter starts again at one place, and each patient's age over the years at another.
         return 2 * n_distinct > n or len(np.unique(numbers[1:][np.abs(steps) > 1])) <= 2
     if n_distinct < n:
         return False
-    if (steps > 0).all() and n >= (MANY if is_first else 20):
+    if (steps > 0).all() and n >= (MANY if is_first else FEWEST_RISING):
         return True
     # Measurements this close together would repeat. The widest holes may lie between series.
     holes = np.sort(np.diff(np.sort(numbers)))
-    room = n * holes[: len(holes) - min(4, n // 10)].mean()
+    room = n * holes[: len(holes) - min(MAX_SERIES_BREAKS, n // 10)].mean()
     log_chance_of_no_tie = np.log1p(-np.arange(n) / room).sum()
-    return bool(log_chance_of_no_tie < np.log(1e-3 / n_columns))
+    return bool(log_chance_of_no_tie < np.log(RARE / n_columns))
 
 
 def holds_dates(fact: Fact) -> bool:
@@ -131,10 +136,10 @@ def holds_dates(fact: Fact) -> bool:
         # Dates among numbers are numbers that a spreadsheet has mangled.
         return 2 * n_dates > fact.n_levels and not n_numbers
     low, high = fact.numbers[[0, -1]]
-    if low < 1900:
+    if low < YEARS[0]:
         return False
     if _DATE_NAME.search(name):
-        return high <= 2100 or "year" not in name
+        return high <= YEARS[1] or "year" not in name
     if low > SPREADSHEET_DAYS[0] and high < SPREADSHEET_DAYS[1]:
         return bool(_EVENT_NAME.search(name))
     return not fact.has_decimals and all(_COMPACT_DATE.fullmatch(f"{n:.0f}") for n in fact.numbers)

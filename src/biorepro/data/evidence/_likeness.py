@@ -12,6 +12,10 @@ from biorepro.data.evidence._facts import GAP, MANY, SMALL_SET, cross
 MAX_COLUMNS = 256  # more would sharpen nothing that is decided here
 NEARLY_ALL = 0.9
 LOPSIDED = 3  # a typical sample's set, over the mean set; visits until drop-out give about 2
+FINE = 3  # sets for each sample of a typical set, from which they are more like patients than sites
+STEPS_PER_STRAY = 20  # one step in so many may go the other way in a sorted column
+UNLIKELY_MATCH = 1e-3  # the chance below which sets of one case each were matched on purpose
+SPREAD_ROWS = 50  # enough to tell which columns vary most
 PROBE_ROWS = 200  # enough to tell how far unrelated rows resemble each other by chance
 FEWEST_PAIRS, ENOUGH_PAIRS = 200, 1000  # of rows that share a key, to screen the keys by
 SCREEN_MARGIN = 4  # standard errors, so that chance all but never screens out a true clue
@@ -41,7 +45,7 @@ class Fit:
     @property
     def is_fine(self) -> bool:
         """Whether the sets are many more than each has samples, as patients are."""
-        return self.n_sets >= 3 * self.size
+        return self.n_sets >= FINE * self.size
 
     @property
     def z(self) -> float:
@@ -110,7 +114,7 @@ class Likeness:
     def _is_in_order(self) -> np.ndarray:
         steps = np.diff(self.values, axis=0)[np.diff(self.y) == 0]
         up, down = np.sum(steps > 0, axis=0), np.sum(steps < 0, axis=0)
-        return (np.minimum(up, down) <= (up + down) / 20) & (up + down >= MANY)
+        return (np.minimum(up, down) <= (up + down) / STEPS_PER_STRAY) & (up + down >= MANY)
 
     def fit(self, keys: np.ndarray, units: np.ndarray | None = None, without: str = "") -> Fit:
         """Measure the sets that share a key.
@@ -226,7 +230,7 @@ def most_varied(X: np.ndarray) -> np.ndarray:
     """Choose columns from all over the most varied tenth: in a spectrum, those of its peaks."""
     if X.shape[1] <= MAX_COLUMNS:
         return np.arange(X.shape[1])
-    spread = np.nan_to_num(X[:: 1 + len(X) // 50]).std(axis=0)
+    spread = np.nan_to_num(X[:: 1 + len(X) // SPREAD_ROWS]).std(axis=0)
     varied = np.sort(np.argsort(-spread, kind="stable")[: max(MAX_COLUMNS, X.shape[1] // 10)])
     return varied[np.linspace(0, len(varied) - 1, MAX_COLUMNS).astype(int)]
 
@@ -265,7 +269,7 @@ def _purity(counts: np.ndarray) -> tuple[float, float]:
     return purity, float(np.exp(-divergence * np.sum(np.minimum(sizes, SMALL_SET) - 1)))
 
 
-def _is_matched(counts: np.ndarray, alpha: float = 1e-3) -> bool:
+def _is_matched(counts: np.ndarray) -> bool:
     """Tell whether nearly every set holds one row of the smallest class among others."""
     totals = counts.sum(axis=0)
     if np.count_nonzero(totals) < 2:
@@ -274,4 +278,5 @@ def _is_matched(counts: np.ndarray, alpha: float = 1e-3) -> bool:
     sizes = counts.sum(axis=1)
     matched = (cases == 1) & (sizes > 1)
     # At best, a set drawn at random holds exactly one case half of the time.
-    return bool(matched.mean() >= NEARLY_ALL and 0.5 ** (2 * matched.sum() - len(sizes)) < alpha)
+    excess = matched.sum() - (~matched).sum()
+    return bool(matched.mean() >= NEARLY_ALL and 0.5**excess < UNLIKELY_MATCH)

@@ -28,6 +28,7 @@ from biorepro.data.evidence._verdicts import (
 HINT = 1.5  # standard errors, from which a key may be shared between patients of two classes
 CLOSE_CALLS = 0.02  # the share of doubtful cuts from which runs of similar rows are a guess
 MAX_NAMES = 4  # columns that are cut into parts
+BY_CHANCE = 0.25  # of the likeness within a number's stretches: less between them is a coincidence
 _INDEPENDENT = "--independent  if every sample is another patient"
 
 
@@ -74,7 +75,8 @@ class Patients:
         stretches, name = clues.stretches(clue.fact), clue.fact.name
         within = self.likeness.fit(stretches.keys, without=name)
         between = self.likeness.fit(clue.keys, stretches.keys, name)
-        is_chance = between.n_repeating >= SMALL_SET and between.likeness < within.likeness / 4
+        is_unalike = between.likeness < BY_CHANCE * within.likeness
+        is_chance = between.n_repeating >= SMALL_SET and is_unalike
         return stretches if is_chance and within.beats(STRONG, FIRM_PROOF) else clue
 
     def take(self, clue: Clue) -> None:
@@ -284,7 +286,9 @@ def _customary(facts: Sequence[Fact], likeness: Likeness) -> Iterator[Clue]:
             if is_plausible and fit.n_sets > n_classes:
                 yield clue
     for fact in _names(facts):
-        for pattern, is_spelled_out in clues.USUAL_NAMES.items() if fact.is_text else ():
+        if not fact.is_text:
+            continue
+        for pattern, is_spelled_out in clues.USUAL_NAMES.items():
             clue = clues.part(fact, pattern)
             fit = likeness.fit(clue.keys, fact.codes + 1)
             # A few stems are classes, sites or years.
@@ -299,13 +303,11 @@ def _follow_neighbours(patients: Patients) -> None:
     """Look for replicates of uneven number, which lie next to each other and have no name."""
     likeness = patients.likeness
     y, reach = likeness.y, clues.MAX_REPLICATES // 2
-    if len(y) < 2 * reach or likeness.is_sorted:
-        return
     same_class = np.diff(y) == 0
+    if len(y) < 2 * reach or likeness.is_sorted or not same_class.any():
+        return
     near, far = likeness.along(), likeness.along(reach)
     spread = chance_spread(likeness.rows)
-    if not same_class.any():
-        return
     needed = max(STRIKING, FIRM_PROOF * spread / np.sqrt(same_class.sum()), 2 * far.mean())
     if near[same_class].mean() < needed:
         return

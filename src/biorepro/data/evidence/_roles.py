@@ -7,7 +7,7 @@ import numpy as np
 from biorepro.data._dataset import UNLABELED
 from biorepro.data._labels import words
 from biorepro.data.evidence._facts import GAP, MANY, Fact
-from biorepro.data.evidence._identifiers import DATE, counts_up, holds_dates, is_identifier
+from biorepro.data.evidence._identifiers import DATE, RARE, counts_up, holds_dates, is_identifier
 
 EMPTY = "it is empty"
 CONSTANT = "it has one value only"
@@ -16,7 +16,7 @@ COUNTER = "it counts the rows"
 ONE_CLASS = "it is filled for one class only"
 MAX_LEVELS = 100
 FEW_LEVELS = 5  # so few are a category, however short the table
-UNLIKELY, RARE = 0.05, 1e-3  # chances; a wide table gets more tries, so they are shared out
+UNLIKELY = 0.05  # a chance; a wide table gets more tries, so it is shared out
 
 _NOTE_NAME = re.compile(r"\b(?:note|comment|commentaire|remark|remarque|bemerkung|kommentar)s?\b")
 _WITH_UNIT = re.compile(r"[<>~+-]? ?\d[\d.,/ ]*((?![-_])\D*)")  # but not "12-b"
@@ -36,14 +36,16 @@ def why_no_feature(
     if holds_dates(fact):
         return "it holds dates"
     if fact.n_levels == 1:
-        return CONSTANT if len(set(_labeled(fact, y)[1])) != 1 or _has_one_class(y) else ONE_CLASS
+        _, classes = _labeled(fact, y)
+        return ONE_CLASS if len(set(classes)) == 1 and not _has_one_class(y) else CONSTANT
     if fact.values is not None and not fact.has_decimals:
         if counts_up(fact.values[fact.codes != GAP], n_columns, is_first=is_first):
             return COUNTER
     elif fact.is_text and _NOTE_NAME.search(words(fact.name)):
         return "it holds notes"
     is_text = fact.is_text and is_category
-    if is_text and fact.n_levels == np.sum(fact.codes != GAP) > FEW_LEVELS:
+    never_repeats = fact.n_levels == np.sum(fact.codes != GAP)
+    if is_text and never_repeats and fact.n_levels > FEW_LEVELS:
         return "it holds free text" if _has_sentences(fact) else IDENTIFIER
     if reason := why_filled_by_class(fact.codes != GAP, y, n_columns):
         return reason
@@ -87,7 +89,8 @@ def holds_categories(fact: Fact, values: np.ndarray) -> bool:
     n_numbers = len(np.unique(numbers))
     if fact.n_levels <= MANY and is_faulty.sum() > 2 and all(map(_GRADE.fullmatch, faults)):
         return not (numbers % 1).any()
-    is_one_of_levels = n_numbers == 1 < len(faults) < is_faulty.sum()  # as 0 is among A, B and AB
+    are_levels = 1 < len(faults) < is_faulty.sum()  # several texts, of which some repeat
+    is_one_of_levels = n_numbers == 1 and are_levels  # as 0 is among A, B and AB
     is_mostly_numbers = len(numbers) >= is_faulty.sum() and not is_one_of_levels
     if is_mostly_numbers or n_numbers >= max(3, len(faults)):
         return False

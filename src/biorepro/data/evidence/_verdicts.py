@@ -18,7 +18,11 @@ EDGE_NOISE = 2.5  # standard errors
 
 
 class Verdict(IntEnum):
-    NONE, DOUBT, PATIENTS = range(3)
+    """What a clue's sets are. Of two clues, the one with the higher verdict is followed."""
+
+    NONE = 0
+    DOUBT = 1
+    PATIENTS = 2
 
 
 def judge(clue: Clue, fit: Fit, likeness: Likeness, *, is_first: bool) -> Verdict:
@@ -35,7 +39,9 @@ def judge(clue: Clue, fit: Fit, likeness: Likeness, *, is_first: bool) -> Verdic
         verdict = _judge_large(clue, fit)
     else:
         verdict = _judge_small(clue, fit)
-    return verdict if verdict and not _is_explained_away(clue, fit, likeness) else Verdict.NONE
+    if verdict == Verdict.NONE or _is_explained_away(clue, fit, likeness):
+        return Verdict.NONE
+    return verdict
 
 
 def is_mere_measurement(clue: Clue, likeness: Likeness) -> bool:

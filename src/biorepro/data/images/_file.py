@@ -15,6 +15,7 @@ from biorepro._errors import InputError
 
 MAX_PIXELS = 80_000_000
 MAX_BYTES = 1_000_000_000
+GLASS = 0.95  # the quantile of brightness at which bare glass lies
 HOT = 3  # a pixel this many times as bright as the glass is a fault of the sensor
 BIG_TIFF = b"+"  # the third byte of a TIFF with a header of 16 bytes
 
@@ -77,7 +78,7 @@ def _read_header(path: Path) -> tuple[int, Mapping[int, Any]]:
 def _in_8_bits(image: np.ndarray) -> np.ndarray:
     """Scale by the range that the values fill: cameras store 10, 12 or 14 bits in 16, or floats."""
     values = np.nan_to_num(image, posinf=0).clip(min=0)
-    glass = np.quantile(values[::4, ::4], 0.95)
+    glass = np.quantile(values[::4, ::4], GLASS)
     brightest = float(values.max(where=values <= HOT * glass, initial=0))
     if image.dtype.kind == "f" and brightest < HOT:
         white = max(brightest, 1)

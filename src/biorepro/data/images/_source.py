@@ -1,7 +1,7 @@
 """Read a folder of cell photographs into measurements."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from biorepro._errors import InputError
 from biorepro.data._dataset import Dataset, Layout, Samples
+from biorepro.data.evidence._cohort import key
 from biorepro.data.folders._files import Measured
 from biorepro.data.folders._listing import note_files
 from biorepro.data.folders._source import FolderSource
@@ -38,9 +39,8 @@ class ImageSource(FolderSource):
     order_tells: ClassVar[bool] = False  # cells photographed in a row share their light and stain
     suffixes: ClassVar[tuple[str, ...]] = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff")
 
-    keep_empty: bool = field(
-        default=False,
-        metadata={"help": "Keep images with no cell, as samples with every measurement missing."},
+    keep_empty: bool = key(
+        "Keep images with no cell, as samples with every measurement missing.", False
     )
 
     def read_new(
@@ -80,10 +80,10 @@ class ImageSource(FolderSource):
                 places.append((file, *map(str, result.cells[i].box)))
         position = {file: i for i, file in enumerate(files)}
         metadata = {
-            key: [cells[position[place[0]]] for place in places]
-            for key, cells in self._new_metadata(path, files, sheet).items()
+            name: [cells[position[place[0]]] for place in places]
+            for name, cells in self._new_metadata(path, files, sheet).items()
         }
-        metadata |= {key: [place[i] for place in places] for i, key in enumerate(("file", *BOX))}
+        metadata |= {name: [place[i] for place in places] for i, name in enumerate(("file", *BOX))}
         return Samples(
             X=np.array(rows),
             names=names,

@@ -9,7 +9,7 @@ from biorepro._errors import InputError, some
 from biorepro.data._dataset import Layout, Note
 from biorepro.data.folders._files import Measured
 from biorepro.data.folders._listing import note_files
-from biorepro.data.spectra._reader import Extent, Reader
+from biorepro.data.spectra._reader import NO_SIGNAL, Extent, Reader
 from biorepro.features.spectra._align import Spectrum, align_spectra, bin_spectra, sample_spectrum
 
 ENOUGH_SHARED = 0.5  # of a typical spectrum's points or range
@@ -74,7 +74,7 @@ def measure_new_fixed(reader: Reader, names: list[str], layout: Layout) -> Measu
             n_lacking = int(np.isnan(row).sum())
         row = np.nan_to_num(row)
         if not row.any():
-            reader.unreadable[i] = "it has no signal at any of the study's m/z values"
+            reader.unreadable[i] = NO_SIGNAL
             continue
         rows.append(row)
         if n_lacking:

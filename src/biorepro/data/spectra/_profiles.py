@@ -11,7 +11,7 @@ from biorepro.data._dataset import Layout, Note
 from biorepro.data._steps import fit_peaks
 from biorepro.data.folders._files import Measured
 from biorepro.data.spectra._quality import peak_quality
-from biorepro.data.spectra._reader import Extent, Reader
+from biorepro.data.spectra._reader import NO_SIGNAL, Extent, Reader
 from biorepro.features.spectra._align import (
     MIN_PROFILE_POINTS,
     Spectrum,
@@ -25,6 +25,7 @@ from biorepro.features.spectra._chain import (
     peak_width,
     preprocess_spectrum,
 )
+from biorepro.features.spectra._peaks import MIN_SHARE
 
 MIN_WIDTH = 2.0  # points. Narrower "peaks" are noise, or are sampled too coarsely to be aligned
 ENOUGH_WIDTH = 10  # points to a peak, and
@@ -61,15 +62,16 @@ def measure_profiles(reader: Reader, layout: Layout) -> Measured:
         return Measured(X=X, layout=layout)
     # These peaks describe the spectra. No score rests on them, since each fold finds its own.
     reference = fit_peaks(layout, X)
+    extent = Extent.of(reference.axis)
     reason = (
-        f"they are smoothed, freed of their baseline and aligned from "
-        f"{Extent.of(reference.axis)}, and give about {len(reference.positions):,} peaks"
+        f"they are smoothed, freed of their baseline and aligned from {extent}, "
+        f"and give about {len(reference.positions):,} peaks"
     )
     return Measured(
         X=X,
         layout=layout,
         notes=[Note("reinterpreted", "the spectra", reason)],
-        description=_describe(Extent.of(reference.axis), layout.recipe),
+        description=_describe(extent, layout.recipe),
         raw_mean=raw_mean.tolist(),
         quality=peak_quality(reference, X),
     )
@@ -95,7 +97,7 @@ def _preprocess(reader: Reader, layout: Layout) -> tuple[np.ndarray, np.ndarray]
     for i, (mz, intensity) in reader:
         inside = intensity[(mz >= axis[0]) & (mz <= axis[-1])]
         if not len(inside) or inside.min() == inside.max():
-            reader.unreadable[i] = "it has no signal at any of the study's m/z values"
+            reader.unreadable[i] = NO_SIGNAL
             continue
         raw = resample((mz, intensity), axis)
         levelled = level_baseline(raw, windows) if layout.recipe["level_baseline"] else raw
@@ -113,5 +115,6 @@ def _describe(extent: Extent, recipe: dict[str, Any]) -> str:
         f"(cubic Savitzky-Golay, half window {windows.smoothing} points), freed of its baseline "
         f"(SNIP, {windows.baseline} iterations) and scaled by its total ion current. Spectra were "
         "warped to the peaks of the training spectra, and features were the intensities at the "
-        f"peaks (half window {windows.peak} points) that at least 5% of the training spectra had."
+        f"peaks (half window {windows.peak} points) that at least {MIN_SHARE:.0%} of the training "
+        "spectra had."
     )

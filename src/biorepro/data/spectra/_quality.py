@@ -1,6 +1,7 @@
 """Describe each spectrum's quality, and name those that stand out."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -49,10 +50,8 @@ def note_outliers(quality: Quality, names: Sequence[str]) -> list[Note]:
             continue
         logs = np.log(np.maximum(sizes / np.median(sizes), np.finfo(float).tiny))
         limit = max(OUTLYING_DEVIATIONS * noise_level(logs), np.log(OUTLYING_FACTOR))
-        for side, outlying in (("more", logs > limit), ("less", logs < -limit)):
-            amount = "fewer" if (side, measure) == ("less", "peaks") else side
+        less = "fewer" if measure == "peaks" else "less"
+        for amount, is_outlying in (("more", logs > limit), (less, logs < -limit)):
             reason = f"it has far {amount} {measure} than the others"
-            notes += note_files(
-                [names[i] for i in np.flatnonzero(outlying).tolist()], reason, "flagged"
-            )
+            notes += note_files(list(compress(names, is_outlying)), reason, "flagged")
     return notes

@@ -23,6 +23,7 @@ MAX_PROBED_FILES = 200
 MIN_WITH_RANGE = 0.25  # of the spectra: a shorter range is then a setting, and not a fault
 SPARE_POINTS = 2  # that a whole spectrum may lack at either end, on top of a drift
 MIN_PER_AXIS = 5  # spectra on average, or the axes tell of single files and not of batches
+NO_SIGNAL = "it has no signal at any of the study's m/z values"
 
 
 @dataclass(frozen=True)

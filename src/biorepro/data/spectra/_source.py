@@ -1,15 +1,16 @@
 """A folder of mass spectra."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 from biorepro._errors import InputError, suggest
 from biorepro.data._dataset import Layout, Note
 from biorepro.data._labels import encode_labels
 from biorepro.data._source import Hints
 from biorepro.data._steps import has_peaks
+from biorepro.data.evidence._cohort import key
 from biorepro.data.folders._files import Measured
 from biorepro.data.folders._listing import BRUKER_FILE, list_files
 from biorepro.data.folders._source import FolderSource
@@ -29,10 +30,6 @@ LONGEST_USUAL = 1_000_000  # points in a spectrum
 MAX_WINDOW = 10_000  # points
 
 
-def _key(help: str, default: object = None) -> Any:
-    return field(default=default, metadata={"help": help})
-
-
 @dataclass(kw_only=True)
 class SpectraSource(FolderSource):
     """Mass spectra, one to a file: two columns of text, mzML, mzXML or Bruker's `fid`."""
@@ -40,21 +37,21 @@ class SpectraSource(FolderSource):
     kind: ClassVar[str] = "spectra"
     suffixes: ClassVar[tuple[str, ...]] = SUFFIXES
 
-    align: str = _key(
+    align: str = key(
         "peaks: remove the baseline, undo drift, and measure the peaks. "
         "intersect: keep the m/z values that all spectra have. "
         "bin: put them into bins, and scale by total ion current.",
         "intersect",
     )
-    mz_min: float | None = _key("Leave out all below this m/z, such as the matrix's peaks.")
-    mz_max: float | None = _key("Leave out all above this m/z.")
-    polarity: str = _key("The scans to read from a file with positive and negative.", "positive")
-    level_baseline: bool = _key("For peaks: flatten the baseline before the square root.", True)
-    smoothing_half_window: int | None = _key("For peaks, in points. Unset, peak width decides.")
-    baseline_iterations: int | None = _key("For peaks: SNIP's reach, in points. Likewise.")
-    peak_half_window: int | None = _key("For peaks: their least distance, in points. Likewise.")
-    bin_width: float | None = _key("For bins, in m/z. Unset, the spectra's spacing decides.")
-    peak_lists: bool | None = _key("For bins: true for lists of peaks, false for profiles.")
+    mz_min: float | None = key("Leave out all below this m/z, such as the matrix's peaks.")
+    mz_max: float | None = key("Leave out all above this m/z.")
+    polarity: str = key("The scans to read from a file with positive and negative.", "positive")
+    level_baseline: bool = key("For peaks: flatten the baseline before the square root.", True)
+    smoothing_half_window: int | None = key("For peaks, in points. Unset, peak width decides.")
+    baseline_iterations: int | None = key("For peaks: SNIP's reach, in points. Likewise.")
+    peak_half_window: int | None = key("For peaks: their least distance, in points. Likewise.")
+    bin_width: float | None = key("For bins, in m/z. Unset, the spectra's spacing decides.")
+    peak_lists: bool | None = key("For bins: true for lists of peaks, false for profiles.")
 
     @classmethod
     def accepts(cls, path: Path) -> bool:
@@ -164,17 +161,17 @@ class SpectraSource(FolderSource):
         return {name: size for name, size in windows.items() if size is not None}
 
     def _check_keys(self) -> None:
-        for key, allowed in (("align", ALIGNMENTS), ("polarity", POLARITIES)):
-            if (value := getattr(self, key)) not in allowed:
-                raise InputError(f'{key} cannot be "{value}". {suggest(value, allowed)}')
+        for name, allowed in (("align", ALIGNMENTS), ("polarity", POLARITIES)):
+            if (value := getattr(self, name)) not in allowed:
+                raise InputError(f'{name} cannot be "{value}". {suggest(value, allowed)}')
         low, high = self._mz_range
         if not low < high:
             raise InputError(f"mz_min must be below mz_max, and they are {low:g} and {high:g}.")
         least = {"smoothing_half_window": 0, "baseline_iterations": 1, "peak_half_window": 1}
-        for key, lowest in least.items():
-            size = getattr(self, key)
+        for name, lowest in least.items():
+            size = getattr(self, name)
             if size is not None and not lowest <= size <= MAX_WINDOW:
-                raise InputError(f"{key} must be from {lowest} to {MAX_WINDOW:,}, and is {size}.")
+                raise InputError(f"{name} must be from {lowest} to {MAX_WINDOW:,}, and is {size}.")
 
     def _check_size(self, n_spectra: int, n_columns: int) -> None:
         """Refuse a matrix that is too large, before all files are read."""

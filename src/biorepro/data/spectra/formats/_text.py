@@ -23,7 +23,8 @@ _DATA_LINE = re.compile(
     rb"(?i)%s*%s(?:%s+(?:%s|nan?|inf))+%s*" % (_BETWEEN, _NUMBER, _BETWEEN, _NUMBER, _BETWEEN)
 )
 _STARTS_AS_NUMBER = re.compile(rb'[\s"]*[-+.,]?\d')
-_HEADERS = (rb"(?i)m ?[/_.]? ?z\b|mass", rb"(?i)(?:rel\w*\.? )?(?:intens|abund|counts?\b|height)")
+_MZ_NAME = re.compile(rb"(?i)m ?[/_.]? ?z\b|mass")
+_INTENSITY_NAME = re.compile(rb"(?i)(?:rel\w*\.? )?(?:intens|abund|counts?\b|height)")
 
 
 def read_text(data: bytes, threads: bool) -> Recording:
@@ -98,7 +99,8 @@ def _cells(line: bytes, mark: bytes) -> list[bytes]:
 
 def _choose_columns(header: list[bytes], n_columns: int) -> tuple[int, int]:
     """Find m/z and intensity by their names, or else by their order."""
-    mz, intensity = ([j for j, c in enumerate(header) if re.match(name, c)] for name in _HEADERS)
+    mz = [j for j, name in enumerate(header) if _MZ_NAME.match(name)]
+    intensity = [j for j, name in enumerate(header) if _INTENSITY_NAME.match(name)]
     if len(header) == n_columns and mz and intensity:
         return mz[0], intensity[0]
     if n_columns != 2:
