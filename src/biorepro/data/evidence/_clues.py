@@ -15,6 +15,9 @@ from biorepro.data.evidence._identifiers import is_identifier
 MAX_REPLICATES = 24  # in blocks that nothing but the order of the rows shows
 MAX_FIELDS = 6  # of a name, from either end
 STEADY_SHARE = 0.8  # of a counter's steps; the others skip a lost replicate
+N_EXAMPLES = 50  # names, which are enough to show how all are built
+# What evidence counts for, against a name's. Of equally alike readings, the name is the likeliest.
+ORDER_FAVOUR, NUMBER_FAVOUR = 0.9, 0.85
 
 # Customary names of a patient's samples, and whether they spell out what they mean.
 USUAL_NAMES = {
@@ -48,6 +51,17 @@ class Clue:
         return not self.pattern and not is_identifier(self.fact)
 
     @property
+    def keys_off_floor(self) -> np.ndarray:
+        """The keys without the commonest, which in a measurement may be its floor."""
+        commonest = np.bincount(self.keys[self.keys != GAP], minlength=1).argmax()
+        return np.where(self.keys == commonest, GAP, self.keys)
+
+    @property
+    def column(self) -> str:
+        """The name of the fact that the keys come from, which is no evidence for itself."""
+        return self.fact.name if self.fact else ""
+
+    @property
     def is_ordered(self) -> bool:
         """Whether the keys may be the steps of a smooth trend, such as a measurement."""
         return self.by_order or self.is_bare_number or self.pattern in _CUT_DIGITS
@@ -55,15 +69,14 @@ class Clue:
     @property
     def says_batch(self) -> bool:
         """Whether the header calls the keys a batch."""
-        is_whole = self.fact is not None and not self.pattern and not self.by_order
-        return is_whole and is_batch_name(self.fact.name if self.fact else "")
+        return not self.pattern and not self.by_order and is_batch_name(self.column)
 
     @property
     def favour(self) -> float:
         """What its evidence counts for: a name beats the order of rows, and that a bare number."""
         if self.is_bare_number:
-            return 0.85
-        return 1 if self.can_be_stated else 0.9
+            return NUMBER_FAVOUR
+        return 1 if self.can_be_stated else ORDER_FAVOUR
 
     @property
     def can_be_stated(self) -> bool:
@@ -111,11 +124,9 @@ def whole(fact: Fact) -> Clue:
 
 def part(fact: Fact, pattern: str) -> Clue:
     """Propose that samples whose names share a part are one patient."""
-    search = re.compile(pattern).search
-    found = [(match and match[1]) or text for text in fact.levels for match in [search(text)]]
-    name, example = next(
-        (pair for pair in zip(fact.levels, found, strict=True) if pair[0] != pair[1]), ("", "")
-    )
+    found = [patient_in(text, pattern) or text for text in fact.levels]
+    shortened = ((text, key) for text, key in zip(fact.levels, found, strict=True) if key != text)
+    name, example = next(shortened, ("", ""))
     where = f'"{fact.name}"' if fact.origin == "column" else f"their {fact.origin}'s name"
     sharing = f'share a part of {where} ("{example}" in "{name}")' if name else f"share {where}"
     return Clue(_spread(fact, [text.lower() for text in found]), sharing, fact, pattern)
@@ -123,7 +134,7 @@ def part(fact: Fact, pattern: str) -> Clue:
 
 def parts(fact: Fact) -> Iterator[Clue]:
     """Cut names in each likely way: at their separators, after their numbers, and at their ends."""
-    some = fact.levels[:: 1 + len(fact.levels) // 50]
+    some = fact.levels[:: 1 + len(fact.levels) // N_EXAMPLES]
     n_fields = min(max(len(re.findall(_FIELD, text)) for text in some), MAX_FIELDS)
     n_numbers = min(max(len(re.findall(r"\d+", text)) for text in some), MAX_FIELDS)
     patterns = []

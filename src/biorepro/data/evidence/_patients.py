@@ -21,12 +21,14 @@ from biorepro.data.evidence._verdicts import (
     STRIKING,
     STRONG,
     Verdict,
+    is_mere_measurement,
     judge,
 )
 
 HINT = 1.5  # standard errors, from which a key may be shared between patients of two classes
 CLOSE_CALLS = 0.02  # the share of doubtful cuts from which runs of similar rows are a guess
 MAX_NAMES = 4  # columns that are cut into parts
+BY_CHANCE = 0.25  # of the likeness within a number's stretches: less between them is a coincidence
 _INDEPENDENT = "--independent  if every sample is another patient"
 
 
@@ -54,11 +56,11 @@ class Patients:
     def fit(self, clue: Clue) -> Fit:
         """Measure what a clue adds to the patients found so far."""
         keys, units = clue.keys, self.units
-        if clue.is_bare_number and keys.max() > GAP:
-            # A measurement's commonest value may be its floor, and copies share every number.
-            keys = np.where(keys == np.bincount(keys[keys != GAP]).argmax(), GAP, keys)
-            units = join(units, self.likeness.copies) if self.likeness.has_copies else units
-        return self.likeness.fit(keys, units, clue.fact.name if clue.fact else "")
+        if clue.is_bare_number:
+            keys = clue.keys_off_floor
+            if self.likeness.has_copies:  # they share every number
+                units = join(units, self.likeness.copies)
+        return self.likeness.fit(keys, units, clue.column)
 
     def agrees_with(self, clue: Clue) -> bool:
         """Tell whether a clue nests with the patients so far, or crosses only a few of them."""
@@ -73,7 +75,8 @@ class Patients:
         stretches, name = clues.stretches(clue.fact), clue.fact.name
         within = self.likeness.fit(stretches.keys, without=name)
         between = self.likeness.fit(clue.keys, stretches.keys, name)
-        is_chance = between.n_repeating >= SMALL_SET and between.likeness < within.likeness / 4
+        is_unalike = between.likeness < BY_CHANCE * within.likeness
+        is_chance = between.n_repeating >= SMALL_SET and is_unalike
         return stretches if is_chance and within.beats(STRONG, FIRM_PROOF) else clue
 
     def take(self, clue: Clue) -> None:
@@ -136,7 +139,7 @@ def find_patients(
             patients.settle_conflict(clue)
     is_named = bool(patients.taken)
 
-    proposed = _propose(facts)
+    proposed = [clue for clue in _propose(facts) if not is_mere_measurement(clue, likeness)]
     proposed += [clue for fact in (plain if is_named else facts) for clue in clues.runs(fact)]
     if order_tells and not is_named:
         proposed += clues.blocks(likeness.y)
@@ -169,7 +172,7 @@ def explain(taken: Sequence[Clue], likeness: Likeness, n_patients: int) -> str:
     """Say in a sentence who counts as one patient, and why."""
     subject = "Samples that " + ", or that ".join(clue.sharing for clue in taken)
     first = taken[0]
-    fit = likeness.fit(first.keys, without=first.fact.name if first.fact else "")
+    fit = likeness.fit(first.keys, without=first.column)
     if fit.is_matched:
         return f"{subject} are of different classes, so they stay together ({n_patients:,} sets)."
     if fit.beats(CLEAR, PROOF):
@@ -283,7 +286,9 @@ def _customary(facts: Sequence[Fact], likeness: Likeness) -> Iterator[Clue]:
             if is_plausible and fit.n_sets > n_classes:
                 yield clue
     for fact in _names(facts):
-        for pattern, is_spelled_out in clues.USUAL_NAMES.items() if fact.is_text else ():
+        if not fact.is_text:
+            continue
+        for pattern, is_spelled_out in clues.USUAL_NAMES.items():
             clue = clues.part(fact, pattern)
             fit = likeness.fit(clue.keys, fact.codes + 1)
             # A few stems are classes, sites or years.
@@ -298,13 +303,11 @@ def _follow_neighbours(patients: Patients) -> None:
     """Look for replicates of uneven number, which lie next to each other and have no name."""
     likeness = patients.likeness
     y, reach = likeness.y, clues.MAX_REPLICATES // 2
-    if len(y) < 2 * reach or likeness.is_sorted:
-        return
     same_class = np.diff(y) == 0
+    if len(y) < 2 * reach or likeness.is_sorted or not same_class.any():
+        return
     near, far = likeness.along(), likeness.along(reach)
     spread = chance_spread(likeness.rows)
-    if not same_class.any():
-        return
     needed = max(STRIKING, FIRM_PROOF * spread / np.sqrt(same_class.sum()), 2 * far.mean())
     if near[same_class].mean() < needed:
         return

@@ -12,8 +12,8 @@ from tqdm import tqdm
 
 from biorepro.data._dataset import Note
 from biorepro.data.folders._listing import note_files
-from biorepro.data.spectra._files import read_spectrum
-from biorepro.data.spectra._recording import UnreadableError
+from biorepro.data.spectra.formats._files import read_spectrum
+from biorepro.data.spectra.formats._recording import UnreadableError
 from biorepro.features.spectra._align import Spectrum
 from biorepro.features.spectra._chain import point_noise
 from biorepro.features.spectra._warp import MAX_DRIFT
@@ -23,6 +23,7 @@ MAX_PROBED_FILES = 200
 MIN_WITH_RANGE = 0.25  # of the spectra: a shorter range is then a setting, and not a fault
 SPARE_POINTS = 2  # that a whole spectrum may lack at either end, on top of a drift
 MIN_PER_AXIS = 5  # spectra on average, or the axes tell of single files and not of batches
+NO_SIGNAL = "it has no signal at any of the study's m/z values"
 
 
 @dataclass(frozen=True)
