@@ -45,16 +45,10 @@ class Source(ABC):
 
     @classmethod
     @abstractmethod
-    def infer(cls, path: Path, hints: Hints, base: Path) -> Self:
-        """Decide how to read a user's data. Paths inside `base` are recorded relative to it."""
-
-    @classmethod
     def discover(
         cls, path: Path, hints: Hints, base: Path, *, n_jobs: int = 1
     ) -> tuple[Self, Dataset]:
-        """Decide how to read a user's data, and read it."""
-        source = cls.infer(path, hints, base)
-        return source, source.read(base, n_jobs=n_jobs)
+        """Decide how to read a user's data, and read it. Paths are recorded from `base`."""
 
     @abstractmethod
     def files(self, base: Path) -> list[Path]:

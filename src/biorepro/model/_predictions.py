@@ -15,8 +15,7 @@ from biorepro.model._adapt import adaptation
 from biorepro.model._explain import deciding_gaps, reasons
 from biorepro.model._model import Model
 from biorepro.model._patients import Answers, answer_columns, count_cells, pool_samples
-
-BOX = ("x", "y", "width", "height")
+lazy from biorepro.data.images._source import BOX
 
 
 @dataclass(frozen=True)

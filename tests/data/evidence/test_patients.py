@@ -133,6 +133,15 @@ def test_matched_pairs_stay_together_though_they_are_not_alike(add):
     assert "Set" not in data.layout.features
 
 
+@pytest.mark.parametrize("alike", [PATIENT, ROW])
+@pytest.mark.parametrize("ending", ["_rep{}", "_{}"])
+def test_controls_with_another_prefix_are_grouped_as_the_patients_are(add, ending, alike):
+    prefixes = np.where(PATIENT % 2, "Pat", "Ctrl")
+    names = [f"{prefixes[i]}{PATIENT[i] // 2:02}{ending.format(1 + i % 3)}" for i in ROW]
+    _, data = add(noise(alike, classes=PATIENT % 2).assign(Sample=names).iloc[SHUFFLE])
+    assert_patients(data, PATIENT[SHUFFLE])
+
+
 def test_a_plain_patient_column_groups_rows_that_are_not_alike(add):
     _, data = add(noise(ROW).assign(patient_id=NUMBERS[PATIENT]))
     assert_patients(data, PATIENT)

@@ -1,3 +1,5 @@
+import gzip
+
 import numpy as np
 import pytest
 
@@ -34,6 +36,12 @@ def labels(data):
 
 def said(data):
     return "\n".join(map(str, data.notes))
+
+
+def test_a_packed_sample_sheet_is_found(make):
+    folder = make(FOUR)
+    (folder / "samples.csv.gz").write_bytes(gzip.compress(SHEET.encode()))
+    assert labels(read(folder)) == ["ill", "ill", "well", "well"]
 
 
 def test_folders_give_classes_and_litter_is_ignored(make):

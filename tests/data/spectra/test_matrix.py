@@ -39,4 +39,4 @@ def test_a_bad_matrix_says_why(tmp_path, text, message):
 def test_a_matrix_is_never_inferred(tmp_path):
     assert not MatrixSource.accepts(tmp_path)
     with pytest.raises(InputError, match="in a study file"):
-        MatrixSource.infer(tmp_path, Hints(), tmp_path)
+        MatrixSource.discover(tmp_path, Hints(), tmp_path)

@@ -100,10 +100,19 @@ def test_a_word_that_one_class_alone_has_is_no_feature(add):
     assert source.drop == {"chemo": "it is filled for one class only"}
 
 
-def test_a_word_that_stands_beside_each_number_is_no_tick(add):
+def test_a_word_that_comes_with_each_number_is_no_tick(add):
     is_weighed = ROW % 5 < 2
-    table = cohort(weight=np.where(is_weighed, MARKER, np.nan), unit=np.where(is_weighed, "kg", ""))
+    table = cohort(weight=np.where(is_weighed, MARKER, np.nan), age=MARKER + 40)
+    table["unit"] = np.where(is_weighed, "kg", "")
     assert add(table)[0].drop == {"unit": "it has one value only"}
+
+
+def test_a_cohorts_patients_are_found_in_the_names_that_hold_its_classes(add):
+    source, data = add(cohort())
+    names = [f"{kind}{patient:02}_rep{i}" for kind in "CP" for patient in range(20) for i in (1, 2)]
+    new = pd.DataFrame({"Sample": names, "m": np.random.default_rng(0).normal(size=80)})
+    found = source.read_cohort(new, data.layout, Hints(label="Sample", label_pattern="^([CP])"))
+    assert len(set(found.groups)) == 40
 
 
 def test_a_word_among_blanks_may_mark_the_test_set(add):

@@ -11,7 +11,8 @@ from biorepro.data._dataset import UNLABELED
 from biorepro.data._labels import level_key, words
 from biorepro.data.evidence._facts import GAP, MANY, Fact, option
 from biorepro.data.evidence._identifiers import is_serial
-from biorepro.data.evidence._likeness import most_varied, rank
+from biorepro.data.evidence._likeness import most_varied
+from biorepro.features._ranks import rank
 
 NEARLY = 0.85  # the balanced accuracy at which a column nearly tells a class from the rest
 SURELY = 0.93  # the same for grades, and for flags that overlap: those are mostly findings
@@ -290,7 +291,7 @@ def ask_about_controls(
 
 def _find_pooled(X: np.ndarray, y: np.ndarray, n_classes: int) -> int | None:
     """Find the class, if any, that is one pool of the others, measured again and again."""
-    ranks = rank(X[:, most_varied(X)])
+    ranks = rank(X[:, most_varied(X)]) - 0.5
     ranks = ranks[:, np.isnan(ranks).mean(axis=0) < MAX_GAPS]
     ranks = np.nan_to_num(ranks / np.nanmax(ranks, axis=0), nan=0.5)
     labels = [label for label in range(n_classes) if np.sum(y == label) >= FEW_ROWS]

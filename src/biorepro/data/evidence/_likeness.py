@@ -8,6 +8,7 @@ import numpy as np
 
 from biorepro.data._dataset import UNLABELED
 from biorepro.data.evidence._facts import GAP, MANY, SMALL_SET, cross
+from biorepro.features._ranks import rank
 
 MAX_COLUMNS = 256  # more would sharpen nothing that is decided here
 NEARLY_ALL = 0.9
@@ -200,16 +201,6 @@ class Likeness:
         """Give the cosine between each row and the one `lag` rows further down."""
         rows = unit_length(self.rows)
         return np.sum(rows[lag:] * rows[:-lag], axis=1)
-
-
-def rank(X: np.ndarray) -> np.ndarray:
-    """Rank each column. Ties share their mean rank, and gaps stay gaps."""
-    ranks = np.full(X.shape, np.nan)
-    for j, column in enumerate(X.T):
-        known = ~np.isnan(column)
-        _, inverse, counts = np.unique(column[known], return_inverse=True, return_counts=True)
-        ranks[known, j] = (np.cumsum(counts) - counts / 2)[inverse]
-    return ranks
 
 
 def unit_length(rows: np.ndarray) -> np.ndarray:

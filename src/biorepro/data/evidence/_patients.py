@@ -288,6 +288,7 @@ def _customary(facts: Sequence[Fact], likeness: Likeness) -> Iterator[Clue]:
     for fact in _names(facts):
         if not fact.is_text:
             continue
+        n_sets = {}
         for pattern, is_spelled_out in clues.USUAL_NAMES.items():
             clue = clues.part(fact, pattern)
             fit = likeness.fit(clue.keys, fact.codes + 1)
@@ -295,8 +296,9 @@ def _customary(facts: Sequence[Fact], likeness: Likeness) -> Iterator[Clue]:
             fewest = 1 if is_spelled_out else max(MANY, 2 * n_classes)
             is_plausible = fit.n_sets > n_classes and fit.size <= clues.MAX_REPLICATES
             if is_plausible and fit.n_repeating >= fewest:
-                yield clue
-                break
+                n_sets[clue] = fit.n_sets
+        if n_sets:  # the reading that joins most: "Pat07_rep1" must not leave "Ctrl07_rep1" out
+            yield min(n_sets, key=n_sets.__getitem__)
 
 
 def _follow_neighbours(patients: Patients) -> None:

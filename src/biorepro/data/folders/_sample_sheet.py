@@ -20,7 +20,7 @@ from biorepro.data.tables._grid import Grid
 from biorepro.data.tables._read import read_grid
 from biorepro.data.tables.columns._columns import Columns
 from biorepro.data.tables.columns._screen import as_fact
-from biorepro.data.tables.formats._any import SUFFIXES, WORKBOOKS
+from biorepro.data.tables.formats._any import TEXTS, is_table
 
 PEEK = 2048  # characters, which tell a spectrum from a sheet
 _PEEK_ROWS = 20  # of numbers, which tell whether they name files
@@ -105,7 +105,7 @@ def find_sheets(folder: Path, names: Sequence[str], index: FileIndex) -> list[st
 
     def is_sheet(name: str) -> bool:
         try:
-            if split_suffix(name)[1] not in WORKBOOKS and not mentions_files(folder / name):
+            if split_suffix(name)[1] in TEXTS and not mentions_files(folder / name):
                 return False
             grid = read_grid(folder / name)
         except (InputError, OSError) as error:
@@ -118,7 +118,7 @@ def find_sheets(folder: Path, names: Sequence[str], index: FileIndex) -> list[st
         numbers = all(re.fullmatch(r"[-+\d.,eE]+", cell) for cell in grid.row(-1))
         return not numbers or is_identifier_name(column)
 
-    return [n for n in names if "/" not in n and split_suffix(n)[1] in SUFFIXES and is_sheet(n)]
+    return [n for n in names if "/" not in n and is_table(n) and is_sheet(n)]
 
 
 def label_column(grid: Grid, columns: Sequence[str], *, required: bool) -> str | None:

@@ -27,7 +27,9 @@ class MatrixSource(Source):
         return False
 
     @classmethod
-    def infer(cls, path: Path, hints: Hints, base: Path) -> Self:
+    def discover(
+        cls, path: Path, hints: Hints, base: Path, *, n_jobs: int = 1
+    ) -> tuple[Self, Dataset]:
         raise InputError(f"{path} is a bare matrix. Name it and its labels in a study file.")
 
     def files(self, base: Path) -> list[Path]:

@@ -122,9 +122,9 @@ class TableFile(Source):
         grid = self._read_grid(base / self.path, self._stored_sheet(base))
         return self._label([self._arrange(grid), *self._read_test_table(base)])
 
-    def _read_cohort(self, table: Table, layout: Layout, hints: Hints) -> tuple[Part, Labels]:
-        """Read another labeled cohort, in any layout. It need not hold every class."""
-        source = replace(
+    def _for_cohort(self, hints: Hints) -> Self:
+        """Copy the keys, with what a user says of how another cohort is spelt."""
+        return replace(
             self,
             label=hints.label or self.label,
             label_pattern=hints.label_pattern or (None if hints.label else self.label_pattern),
@@ -133,8 +133,11 @@ class TableFile(Source):
             decimal=hints.decimal or self.decimal,
             missing=[*self.missing, *hints.missing],
         )
-        grid = source._read_new_grid(table, layout, hints.sheet)
-        raw = source._raw_labels(grid)
+
+    def _read_cohort(self, table: Table, layout: Layout, hints: Hints) -> tuple[Part, Labels]:
+        """Read another labeled cohort, in any layout. It need not hold every class."""
+        grid = self._read_new_grid(table, layout, hints.sheet)
+        raw = self._raw_labels(grid)
         class_names, exclude = self._classes_for(raw, hints)
         labels = encode_labels(raw, exclude=exclude, class_names=class_names)
         if not len(labels.kept):

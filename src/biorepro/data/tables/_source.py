@@ -48,11 +48,6 @@ class TableSource(CohortSource, TableFile):
     test_value: str | None = key("The value of that column in the test set.")
 
     @classmethod
-    def infer(cls, path: Table, hints: Hints, base: Path) -> Self:
-        """Decide the part that each column plays."""
-        return cls.discover(path, hints, base)[0]
-
-    @classmethod
     def discover(
         cls, path: Table, hints: Hints, base: Path, *, n_jobs: int = 1
     ) -> tuple[Self, Dataset]:
@@ -69,14 +64,12 @@ class TableSource(CohortSource, TableFile):
 
     def read_cohort(self, path: Table, layout: Layout, hints: Hints, *, n_jobs: int = 1) -> Dataset:
         """Read another labeled table into a model's columns, with its own patients and batches."""
-        part, labels = self._read_cohort(path, layout, hints)
+        source = self._for_cohort(hints)
+        part, labels = source._read_cohort(path, layout, hints)
         grid = part.grid
         group = self.group if self.group and self.group in grid else None
         source = replace(
-            self,
-            label=hints.label or self.label,
-            missing=[*self.missing, *hints.missing],
-            decimal=hints.decimal or self.decimal,
+            source,
             id=self.id if self.id and self.id in grid else None,
             group=group,
             patient_pattern=self.patient_pattern if group else None,

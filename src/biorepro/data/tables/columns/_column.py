@@ -175,7 +175,7 @@ def find_form(name: str, grid: Grid, gaps: frozenset[str]) -> str:
         keys = {level_key(cell) for cell in set(line.spell())} - gaps
         if keys and keys <= TICKS:
             return "tick"
-        if _is_word_or_blank(line, keys) and not _describes_neighbour(name, grid):
+        if _is_word_or_blank(line, keys) and not _describes_another(name, grid):
             return "tick"
     pairs = [text for text in texts if ":" in text or "/" in text]
     pairs = [text for text in pairs if level_key(text) not in gaps and text not in DASHES]
@@ -205,11 +205,10 @@ def _is_word_or_blank(line: Cells, keys: set[str]) -> bool:
     return bool(min(n_ticked, np.count_nonzero(~line.filled)) >= MANY)
 
 
-def _describes_neighbour(name: str, grid: Grid) -> bool:
-    """Spot a column that is filled just where one beside it has numbers, as their unit is."""
-    j = grid.position(name)
-    has_numbers = grid.cells[:, max(j - 1, 0) : j + 2].are_numbers()
-    return bool((has_numbers == grid.cells[:, [j]].filled).all(axis=0).any())
+def _describes_another(name: str, grid: Grid) -> bool:
+    """Spot a column that is filled just where another has numbers, as their unit or assay is."""
+    filled = grid.cells[:, [grid.position(name)]].filled
+    return bool((grid.cells.are_numbers() == filled).all(axis=0).any())
 
 
 def read_column(name: str, grid: Grid, spelling: Spelling) -> Column:
