@@ -4,6 +4,7 @@ import pytest
 from scipy.stats import norm
 
 from biorepro.methods import BayesNetClassifier, NaiveBayesClassifier
+from biorepro.methods.core._sorting import growing_table
 
 
 @pytest.mark.parametrize("n", [8, 2000], ids=["wide steps", "narrow steps"])
@@ -56,3 +57,14 @@ def test_a_row_scores_the_same_alone_as_among_others():
     model = NaiveBayesClassifier().fit(X[:1000], np.arange(1000) % 3)
     alone = [model.predict_proba(row[None])[0] for row in X[1000:]]
     np.testing.assert_array_equal(model.predict_proba(X[1000:]), alone)
+
+
+@pytest.mark.parametrize("gap_share", [0, 0.3, 0.9])
+def test_a_table_that_has_grown_gets_the_steps_of_a_new_one(gap_share):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(20, 200)).round(1), np.arange(20) % 2
+    X[rng.random(X.shape) < gap_share] = np.nan
+    with growing_table():
+        NaiveBayesClassifier().fit(X[:12], y[:12])
+        grown = NaiveBayesClassifier().fit(X, y)
+    np.testing.assert_array_equal(grown.steps_, NaiveBayesClassifier().fit(X, y).steps_)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils._param_validation import StrOptions
 
+from biorepro.methods.core._sorting import growing_table
 from biorepro.methods.self_labelled._base import (
     COUNT,
     LEARNER,
@@ -72,6 +73,7 @@ class SelfTrainingClassifier(SelfLabelledClassifier):
         self.unlabeled = unlabeled
         self.random_state = random_state
 
+    @growing_table()
     def _learn(self, task: Task) -> dict[str, Any]:
         estimator = learner_or_default(self.estimator)
         member = task.train(estimator, task.labeled)
