@@ -1,5 +1,6 @@
 """The base class of our classifiers, and the adapter through which wrappers use any learner."""
 
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -108,6 +109,12 @@ class ColumnClassifier(ClassifierMixin, BaseEstimator):
         """Give each row's most probable class. A tie goes to the first."""
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
+
+    @classmethod
+    @cache
+    def _get_param_names(cls) -> list[str]:
+        # Each clone would read the constructor's signature twice, which outlasts a small fit.
+        return super()._get_param_names()
 
     def _validate_params(self) -> None:
         if hasattr(self, "_parameter_constraints"):

@@ -198,5 +198,8 @@ class SelfLabelledClassifier(PartlyLabeledClassifier):
 
 def learned(models: list[Any], sets: list[np.ndarray], n_iter: int) -> dict[str, Any]:
     """The fitted attributes of every method, from the final models and their self-labelled sets."""
-    pseudo_labels = np.unique(np.vstack(sets), axis=0)
+    rows, labels = np.vstack(sets).T
+    given = np.zeros((rows.max(initial=0) + 1, labels.max(initial=0) + 1), dtype=bool)
+    given[rows, labels] = True
+    pseudo_labels = np.argwhere(given)  # many times faster than `np.unique(axis=0)`
     return {"estimators_": models, "pseudo_labels_": pseudo_labels, "n_iter_": n_iter}
