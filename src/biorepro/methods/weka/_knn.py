@@ -1,5 +1,6 @@
 """Weka's IBk: nearest neighbours on min-max scaled columns, with ties kept."""
 
+import math
 from numbers import Integral
 
 import numpy as np
@@ -8,10 +9,10 @@ from sklearn.utils._param_validation import Interval
 
 from biorepro._compiled import compiled
 from biorepro.methods.core._base import ColumnClassifier
-from biorepro.methods.core._columns import has_gaps
 
-_BLOCK_QUERIES = 128
-_STRETCH = 128  # training rows that are ruled out together
+_BLOCK_QUERIES = 512  # enough to pay for the copy of the training rows that each product makes
+_REACH = 100.0  # of a sketch, in column ranges: farther values would swamp single precision
+_STRETCH = 64  # training rows that are ruled out together
 
 
 class KNNClassifier(ColumnClassifier):
@@ -58,55 +59,57 @@ class KNNClassifier(ColumnClassifier):
         # A single-precision matrix product bounds every squared distance from below. Only the few
         # rows that it cannot rule out are measured exactly.
         points, queries, nominal = self.points_, self._scale(X), self.columns_.n_levels > 0
-        point_sketch, point_norms = _sketch(points)
-        query_sketch, query_norms = _sketch(queries)
-        left = np.column_stack([-2 * query_sketch, np.ones_like(query_norms)])
-        right = np.column_stack([point_sketch, point_norms]).T
+        point_sketch, query_sketch = _sketch(points), _sketch(queries)
+        # The product is to be a squared distance, less the query's own norm.
+        query_norms = query_sketch[:, -1].copy()
+        query_sketch *= -2
+        query_sketch[:, -1] = 1
         k = min(int(self.n_neighbors), len(points))
         votes = np.full((len(X), self.n_classes_), 1 / len(points))
         products = np.empty((min(len(X), _BLOCK_QUERIES), len(points)), dtype=np.float32)
         for start in range(0, len(X), _BLOCK_QUERIES):
             part = slice(start, start + _BLOCK_QUERIES)
-            np.matmul(left[part], right, out=products[: len(X) - start])
-            _add_votes(
-                votes[part],
-                queries[part],
-                points,
-                self.labels_,
-                nominal,
-                k,
-                products,
-                query_norms[part],
-            )
+            np.matmul(query_sketch[part], point_sketch.T, out=products[: len(X) - start])
+            asked = votes[part], queries[part], query_norms[part]
+            _add_votes(*asked, products, points, self.labels_, nominal, k)
         return votes / votes.sum(axis=1, keepdims=True)
 
 
-def _sketch(scaled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return points that are no farther apart than the real ones, and their squared norms.
+def _sketch(scaled: np.ndarray) -> np.ndarray:
+    """Give points that are no farther apart than the real ones, each ending in its squared norm.
 
     Gaps move to the middle of the range, and outliers towards it. The norms are lowered by more
     than the worst rounding error of a distance.
     """
-    sketch = np.empty(scaled.shape, dtype=np.float32)
-    with np.errstate(over="ignore"):
-        np.subtract(scaled, 0.5, out=sketch)
-    sketch.clip(-100, 100, out=sketch)
-    if has_gaps(sketch):
-        sketch[np.isnan(sketch)] = 0
-    slack = 2 * (scaled.shape[1] + 4) * np.finfo(np.float32).eps
-    return sketch, np.einsum("ij,ij->i", sketch, sketch) * (1 - slack)
+    n_rows, n_columns = scaled.shape
+    sketch = np.empty((n_rows, n_columns + 1), dtype=np.float32)
+    _fill_sketch(sketch, scaled, 2 * (n_columns + 4) * float(np.finfo(np.float32).eps))
+    return sketch
+
+
+@compiled(fastmath={"reassoc"})
+def _fill_sketch(sketch: np.ndarray, scaled: np.ndarray, slack: float) -> None:
+    for i in range(len(scaled)):
+        norm = 0.0
+        for j in range(scaled.shape[1]):
+            value = 0.0 if math.isnan(scaled[i, j]) else scaled[i, j] - 0.5
+            value = value if value < _REACH else _REACH
+            value = value if value > -_REACH else -_REACH
+            sketch[i, j] = value
+            norm += value * value
+        sketch[i, -1] = norm * (1 - slack)
 
 
 @compiled()
 def _add_votes(
     votes: np.ndarray,
     queries: np.ndarray,
+    query_norms: np.ndarray,
+    products: np.ndarray,
     points: np.ndarray,
     labels: np.ndarray,
     nominal: np.ndarray,
     k: int,
-    products: np.ndarray,
-    query_norms: np.ndarray,
 ) -> None:
     best, best_rows = np.empty(k), np.empty(k, dtype=np.intp)
     distances, measured = np.empty(len(points)), np.empty(len(points), dtype=np.intp)
@@ -116,17 +119,21 @@ def _add_votes(
         best[:] = limit
         for start in range(0, len(points), _STRETCH):
             stretch = bounds[start : start + _STRETCH]
-            for place in range(len(stretch) if _any_within(stretch, limit) else 0):
-                if stretch[place] < limit:
-                    limit = _keep(best, best_rows, np.float64(stretch[place]), start + place)
+            if _any_within(stretch, limit):
+                for place in range(len(stretch)):
+                    if stretch[place] < limit:
+                        limit = _keep(best, best_rows, np.float64(stretch[place]), start + place)
         for seed in best_rows:
             radius = max(radius, _distance(queries[i], points[seed], nominal, np.inf))
 
         best[:], count, limit = radius, 0, radius - query_norms[i]
         for start in range(0, len(points), _STRETCH):
             stretch = bounds[start : start + _STRETCH]
-            for row in range(start, start + len(stretch) if _any_within(stretch, limit) else 0):
-                if bounds[row] <= limit:
+            if not _any_within(stretch, limit):
+                continue
+            for place in range(len(stretch)):
+                if stretch[place] <= limit:
+                    row = start + place
                     distance = _distance(queries[i], points[row], nominal, radius)
                     if distance <= radius:
                         distances[count], measured[count], count = distance, row, count + 1
@@ -137,7 +144,7 @@ def _add_votes(
                 votes[i, labels[measured[place]]] += 1
 
 
-@njit(inline="always")
+@njit
 def _any_within(bounds: np.ndarray, limit: float) -> bool:
     """Test without a branch, so that it is vectorised. Rounding the limit loses no bound."""
     rounded, found = np.float32(limit), False
