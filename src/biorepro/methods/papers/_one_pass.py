@@ -4,9 +4,10 @@ from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
+from numba import njit
 from scipy.sparse import csc_array
 from sklearn.base import clone
-from sklearn.utils import Tags, gen_batches
+from sklearn.utils import Tags
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from biorepro._compiled import compiled
@@ -17,6 +18,9 @@ from biorepro.methods.core._inner_folds import encode_groups, inner_folds
 # Two samples merge only if one is the other's nearest, so the upper tail is where results differ.
 _QUANTILES = np.array([0.05, 0.5, 0.75, 0.875, 0.94, 0.97, 0.985, 0.995])
 _GRAM_ROWS = 2000  # the largest Gram matrix that a fit builds, and the rows that the search sees
+_SAMPLED_ROWS = 32  # whose pairs give the quantiles
+_TIE_BREAK = 1e-9  # added to the nearest centroid's vote, and halved for each next one
+_BLOCK_CELLS = 2**21  # cosines of queries and centroids that are held at a time: 16 MB
 
 
 class OnePassKNNClassifier(ColumnClassifier):
@@ -127,6 +131,7 @@ class OnePassKNNClassifier(ColumnClassifier):
         self.clusters_, self.cluster_labels_, _, self.inverse_norms_ = _cluster(
             rows, dual, y, order, self.threshold_, self.compare == "class"
         )
+        self.members_ = csc_array((np.ones(len(X)), self.clusters_, np.arange(len(X) + 1)))
         if not self.precomputed:
             self.centroids_ = self._sum_by_cluster(X)
         self.summary_ = {"clusters": len(self.cluster_labels_), "threshold": self.threshold_}
@@ -138,7 +143,7 @@ class OnePassKNNClassifier(ColumnClassifier):
         # The rows are shuffled, so the pairs of the first few are a fair sample of all pairs.
         norms = np.sqrt(np.abs(gram.diagonal()))
         norms[norms == 0] = 1
-        cosines = gram[:32] / norms[:32, None] / norms
+        cosines = gram[:_SAMPLED_ROWS] / norms[:_SAMPLED_ROWS, None] / norms
         cosines = np.sort(cosines[np.arange(len(cosines))[:, None] < np.arange(len(gram))])
         if not len(cosines):
             return 1.0
@@ -146,19 +151,18 @@ class OnePassKNNClassifier(ColumnClassifier):
         thresholds = np.minimum(cosines[(_QUANTILES * len(cosines)).astype(int)] + 1e-12, 1)
 
         folds = inner_folds(y, groups, rng)
-        splits = [
-            (np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
-            for fold in range(folds.max() + 1)
-        ]
+        rows = np.arange(len(y))
+        held_out = [folds == fold for fold in range(folds.max() + 1)]
+        splits = [(rows[~held], rows[held], y[held]) for held in held_out]
         best, fewest = 1.0, np.inf
         for threshold in thresholds.tolist():  # of equals, the first has the fewest clusters
             errors = 0
-            for train, held in splits:
+            for train, held, truth in splits:
                 _, labels, sums, inverse_norms = _cluster(
                     gram, True, y, train, threshold, self.compare == "class"
                 )
-                votes = _vote(sums, inverse_norms, held, labels, self.n_classes_, self.n_neighbors)
-                errors += int(np.count_nonzero(votes.argmax(axis=1) != y[held]))
+                votes = self._vote(sums, inverse_norms, held, labels)
+                errors += int(np.count_nonzero(votes.argmax(axis=1) != truth))
                 if errors >= fewest:
                     break
             if errors < fewest:
@@ -167,21 +171,32 @@ class OnePassKNNClassifier(ColumnClassifier):
 
     def _sum_by_cluster(self, rows: np.ndarray) -> np.ndarray:
         """Add up each cluster's `rows`, and divide by the length of its sum of samples."""
-        sums = csc_array((np.ones(len(rows)), self.clusters_, np.arange(len(rows) + 1))) @ rows
+        sums = self.members_ @ rows
         sums *= self.inverse_norms_[:, None]
         return sums
 
     def _proba(self, X: np.ndarray) -> np.ndarray:
         labels, proba = self.cluster_labels_, []
-        for batch in gen_batches(len(X), max(1, 2**21 // len(labels))):
+        step = max(1, _BLOCK_CELLS // len(labels))
+        for start in range(0, len(X), step):
+            batch = X[start : start + step]
             # A query's own length scales all its cosines alike, so it is left out.
             if self.precomputed:
-                dots = self._sum_by_cluster(X[batch].T)
+                dots = self._sum_by_cluster(batch.T)
             else:
-                dots = self.centroids_ @ self.preparation_.transform(X[batch]).T
+                dots = self.centroids_ @ self.preparation_.transform(batch).T
             queries, ones = np.arange(dots.shape[1]), np.ones(len(labels))
-            proba.append(_vote(dots, ones, queries, labels, self.n_classes_, self.n_neighbors))
+            votes = self._vote(dots, ones, queries, labels)
+            proba.append(votes / votes.sum(axis=1, keepdims=True))
         return np.concatenate(proba)
+
+    def _vote(
+        self, dots: np.ndarray, inverse_norms: np.ndarray, queries: np.ndarray, labels: np.ndarray
+    ) -> np.ndarray:
+        """Give each class's votes, for the `queries` columns of (n_clusters, n) dot products."""
+        votes, k = np.zeros((len(queries), self.n_classes_)), min(self.n_neighbors, len(labels))
+        _add_votes(votes, dots, inverse_norms, queries, labels, k)
+        return votes
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -194,7 +209,6 @@ def _gram(X: np.ndarray) -> np.ndarray:
     return X @ X.T
 
 
-@compiled(fastmath={"reassoc", "contract"})
 def _cluster(
     rows: np.ndarray,
     dual: bool,
@@ -208,32 +222,42 @@ def _cluster(
     A cosine ignores length, so a sum serves as the centroid. If `dual`, `rows` is a Gram matrix,
     and a sum of its rows then holds that centroid's dot product with every sample.
     """
-    width = rows.shape[1]
+    # Arrays that are made inside a kernel are slow to compile, and to return.
     clusters, labels = np.empty(len(rows), np.intp), np.empty(len(order), np.intp)
-    sums = np.empty((len(order), width))
+    sums = np.empty((len(order), rows.shape[1]))
     squares, inverse_norms = np.empty(len(order)), np.empty(len(order))
-    n_clusters = 0
+    n = _fill_clusters(
+        rows, dual, y, order, threshold, own_class, clusters, labels, sums, squares, inverse_norms
+    )
+    return clusters, labels[:n], sums[:n], inverse_norms[:n]
+
+
+@compiled(fastmath={"reassoc", "contract"})
+def _fill_clusters(
+    rows: np.ndarray,
+    dual: bool,
+    y: np.ndarray,
+    order: np.ndarray,
+    threshold: float,
+    own_class: bool,
+    clusters: np.ndarray,
+    labels: np.ndarray,
+    sums: np.ndarray,
+    squares: np.ndarray,
+    inverse_norms: np.ndarray,
+) -> int:
+    width, n_clusters = rows.shape[1], 0
     for i in order:
         row = rows[i]
         best, best_score, best_dot = -1, -np.inf, 0.0
         for c in range(n_clusters):
             if own_class and labels[c] != y[i]:
                 continue
-            if dual:
-                dot = sums[c, i]
-            else:
-                dot = 0.0
-                for j in range(width):
-                    dot += sums[c, j] * row[j]
+            dot = sums[c, i] if dual else _dot(sums[c], row)
             if dot * inverse_norms[c] > best_score:
                 best, best_score, best_dot = c, dot * inverse_norms[c], dot
-        if dual:
-            square = row[i]
-        else:
-            square = 0.0
-            for j in range(width):
-                square += row[j] * row[j]
 
+        square = row[i] if dual else _dot(row, row)
         cosine = min(best_score / np.sqrt(square), 1.0) if square > 0 else 0.0
         if best >= 0 and labels[best] == y[i] and cosine > threshold:
             squares[best] += 2 * best_dot + square
@@ -246,34 +270,34 @@ def _cluster(
                 sums[best, j] = row[j]
         clusters[i] = best
         inverse_norms[best] = 1 / np.sqrt(squares[best]) if squares[best] > 0 else 0.0
-    return clusters, labels[:n_clusters], sums[:n_clusters], inverse_norms[:n_clusters]
+    return n_clusters
+
+
+@njit(inline="always")
+def _dot(a: np.ndarray, b: np.ndarray) -> float:
+    dot = 0.0
+    for j in range(len(a)):
+        dot += a[j] * b[j]
+    return dot
 
 
 @compiled()
-def _vote(
+def _add_votes(
+    votes: np.ndarray,
     dots: np.ndarray,
     inverse_norms: np.ndarray,
     queries: np.ndarray,
     labels: np.ndarray,
-    n_classes: int,
     k: int,
-) -> np.ndarray:
-    """Give the shares of the vote for the `queries` columns of (n_clusters, n) dot products."""
-    k = min(k, len(labels))
-    shares = np.zeros((len(queries), n_classes))
-    voted_for = np.full(len(labels), -1)
+) -> None:
     for q in range(len(queries)):
-        total = 0.0
-        for rank in range(k):
+        last, last_score, tie_break = -1, np.inf, _TIE_BREAK
+        for _ in range(k):
             best, best_score = 0, -np.inf
             for c in range(len(labels)):
                 score = dots[c, queries[q]] * inverse_norms[c]
-                if score > best_score and voted_for[c] != q:
+                # Centroids vote from the most similar down, and equals in their own order.
+                if score > best_score and (score, -c) < (last_score, -last):
                     best, best_score = c, score
-            voted_for[best] = q
-            weight = 1 + 1e-9 * 0.5**rank  # breaks a tie towards the nearer centroid
-            shares[q, labels[best]] += weight
-            total += weight
-        for label in range(n_classes):
-            shares[q, label] /= total
-    return shares
+            votes[q, labels[best]] += 1 + tie_break
+            last, last_score, tie_break = best, best_score, tie_break / 2
