@@ -111,7 +111,8 @@ def _score_columns(
         else:
             least = 0.1 * known_weight / len(counts)
             least = min_leaf if least <= min_leaf + SLACK else 25.0 if least > 25 else least
-            if len(order) < 2 * least - SLACK:
+            is_pure = gain <= SLACK * weight  # but for rows with a gap, so no cut can gain
+            if is_pure or len(order) < 2 * least - SLACK:
                 continue
             position, left, remaining, n_cuts = best_cut(
                 values[j], order, y, weights, known, logs, least - SLACK, _MIN_GAP, SLACK * weight

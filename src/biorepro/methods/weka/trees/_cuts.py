@@ -35,7 +35,8 @@ class SortedTable(NamedTuple):
         for start in range(0, len(values), step):
             block = slice(start, start + step)
             values[block] = X[:, block].T
-            order[block] = values[block].argsort(axis=1)
+            # A single NaN makes NumPy sort a column four times more slowly, so gaps are infinite.
+            order[block] = np.fmin(values[block], np.inf).argsort(axis=1)
         whole = np.arange(len(X) + 1.0)
         logs = whole * np.log2(np.maximum(whole, 1))
         return cls(values, order, y.astype(np.uint32), weights, np.bincount(y, weights), logs)
@@ -91,7 +92,11 @@ def count_known(
     n = len(order)
     while n > 0 and math.isnan(values[order[n - 1]]):
         n -= 1
-        known[y[order[n]]] -= weights[order[n]]
+        c = y[order[n]]
+        known[c] -= weights[order[n]]
+        # Whole counts keep `best_cut` on its table of logarithms, so undo any rounding error.
+        if abs(known[c] - np.rint(known[c])) < ROUNDING * totals[c]:
+            known[c] = np.rint(known[c])
     return n
 
 
@@ -137,9 +142,8 @@ def best_cut(
 
     def both_sides(left: float, whole: float) -> float:
         right = whole - left
-        i, j = np.uint32(left), np.uint32(right)
-        if i == left and j == right and whole < len(logs):
-            return logs[i] + logs[j]
+        if whole < len(logs) and left == np.rint(left) and whole == np.rint(whole):
+            return logs[np.uint32(left)] + logs[np.uint32(right)]
         return xlogx(left) + xlogx(right)
 
     left, terms = np.zeros(len(counts)), np.zeros(len(counts))
