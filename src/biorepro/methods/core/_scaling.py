@@ -5,6 +5,9 @@ from typing import Self
 
 import numpy as np
 
+_MEAN_ROUNDING = 1e-13  # a deviation below this share of the mean is only its rounding error
+_RANK_ROUNDING = 1e-12  # and so is a direction with less than this share of the largest variance
+
 
 @dataclass
 class Standardiser:
@@ -19,8 +22,8 @@ class Standardiser:
         mean = weights @ X / weights.sum()
         Z = X - mean
         deviation = np.sqrt(np.einsum("i,ij,ij->j", weights, Z, Z) / max(weights.sum() - 1, 1))
-        varies = deviation > 1e-13 * np.abs(mean)  # more than the mean's rounding error
-        scale = varies / np.where(varies, deviation, 1)
+        varies = deviation > _MEAN_ROUNDING * np.abs(mean)
+        scale = 1 / np.where(varies, deviation, np.inf)
         Z *= scale
         return cls(mean, scale), Z
 
@@ -53,7 +56,7 @@ class RowSpace:
         standardiser, Z = Standardiser.fit_transform(X, weights)
         wide = Z.shape[1] > len(Z)
         squares, vectors = np.linalg.eigh(Z @ Z.T if wide else Z.T @ Z)
-        kept = squares >= 1e-12 * squares[-1]
+        kept = squares >= _RANK_ROUNDING * squares[-1]
         lengths, vectors = np.sqrt(squares[kept]), vectors[:, kept]
         if not wide:
             return cls(standardiser, [vectors]), Z @ vectors

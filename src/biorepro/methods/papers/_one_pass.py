@@ -20,6 +20,7 @@ _QUANTILES = np.array([0.05, 0.5, 0.75, 0.875, 0.94, 0.97, 0.985, 0.995])
 _GRAM_ROWS = 2000  # the largest Gram matrix that a fit builds, and the rows that the search sees
 _SAMPLED_ROWS = 32  # whose pairs give the quantiles
 _TIE_BREAK = 1e-9  # added to the nearest centroid's vote, and halved for each next one
+_NUDGE = 1e-12  # lifts a threshold above its pair's cosine, so that rounding cannot merge the pair
 _BLOCK_CELLS = 2**21  # cosines of queries and centroids that are held at a time: 16 MB
 
 
@@ -147,8 +148,7 @@ class OnePassKNNClassifier(ColumnClassifier):
         cosines = np.sort(cosines[np.arange(len(cosines))[:, None] < np.arange(len(gram))])
         if not len(cosines):
             return 1.0
-        # Just above a pair's cosine, so that rounding cannot decide whether that pair merges.
-        thresholds = np.minimum(cosines[(_QUANTILES * len(cosines)).astype(int)] + 1e-12, 1)
+        thresholds = np.minimum(cosines[(_QUANTILES * len(cosines)).astype(int)] + _NUDGE, 1)
 
         folds = inner_folds(y, groups, rng)
         rows = np.arange(len(y))

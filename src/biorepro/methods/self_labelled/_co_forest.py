@@ -21,6 +21,9 @@ from biorepro.methods.self_labelled._base import (
     pair_up,
 )
 
+_FIRST_ERROR = 0.5  # the first lesson must come from companions that are mostly right
+_FIRST_WEIGHT = 100  # and must have more rows than this, or than a tenth of the unlabeled ones
+
 
 @dataclass
 class Record:
@@ -113,7 +116,8 @@ class CoForestClassifier(SelfLabelledClassifier):
             ]
         )
         members = [task.train(tree, task.labeled, weights=bag) for bag in bags]
-        records = [Record(0.5, min(len(task.unlabeled) / 10, 100)) for _ in members]
+        first_weight = min(len(task.unlabeled) / 10, _FIRST_WEIGHT)
+        records = [Record(_FIRST_ERROR, first_weight) for _ in members]
         taken, n_iter, changed = [NO_LABELS] * len(members), 0, True
         while changed and n_iter < self.max_iter:
             n_iter, changed = n_iter + 1, False

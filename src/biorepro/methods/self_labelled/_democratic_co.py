@@ -18,6 +18,9 @@ from biorepro.methods.weka._knn import KNNClassifier
 from biorepro.methods.weka._naive_bayes import NaiveBayesClassifier
 from biorepro.methods.weka.trees._c45 import C45Classifier
 
+_Z_95 = 1.96  # the normal quantile of a 95% interval
+_LEAST_WEIGHT = 1e-12  # so that learners that are never right still give scores to normalise
+
 
 class DemocraticCoClassifier(SelfLabelledClassifier):
     """Democratic co-learning (Zhou and Goldman 2004).
@@ -94,10 +97,8 @@ class DemocraticCoClassifier(SelfLabelledClassifier):
             noise_rate = 1 - np.mean(list(map(_lower_limit, members, taken, strict=True)))
             for i, estimator in enumerate(estimators):
                 offer = proposals[offered[i] & ~np.isin(task.unlabeled, taken[i][:, 0])]
-                size, noisier = (
-                    len(task.labeled) + len(taken[i]),
-                    noise[i] + noise_rate * len(offer),
-                )
+                size = len(task.labeled) + len(taken[i])
+                noisier = noise[i] + noise_rate * len(offer)
                 if quality(size + len(offer), noisier) > quality(size, noise[i]):
                     taken[i], noise[i], changed = np.vstack([taken[i], offer]), noisier, True
                     members[i] = task.train(estimator, task.labeled, taken[i])
@@ -128,7 +129,7 @@ def score_groups(votes: np.ndarray, weights: np.ndarray) -> np.ndarray:
     if (trusted := weights > 0.5).any():
         votes, weights = votes[trusted], weights[trusted]
     sizes = votes.sum(axis=0)
-    support = (votes * weights.clip(min=1e-12)[:, None, None]).sum(axis=0)
+    support = (votes * weights.clip(min=_LEAST_WEIGHT)[:, None, None]).sum(axis=0)
     scores = (sizes + 0.5) / (sizes + 1) * support / sizes.clip(min=1)
     return scores / scores.sum(axis=1, keepdims=True)
 
@@ -145,4 +146,4 @@ def _lower_limit(member: Member, taken: np.ndarray) -> float:
     """The lower 95% limit of a learner's accuracy on its own training set."""
     predicted = member.on_unlabeled.argmax(axis=1)[member.task.unlabeled.searchsorted(taken[:, 0])]
     hits = np.concatenate([_hits(member), predicted == taken[:, 1]])
-    return hits.mean() - 1.96 * np.sqrt(hits.var() / len(hits))
+    return hits.mean() - _Z_95 * np.sqrt(hits.var() / len(hits))

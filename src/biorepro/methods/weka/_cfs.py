@@ -18,6 +18,8 @@ from biorepro.methods.weka.trees._cuts import information, xlogx
 from biorepro.methods.weka.trees._discretise import Bins
 
 _RECORD = 1e-5  # by which a merit must beat the best so far
+_ZERO = 1e-6  # an entropy or a correlation below this counts as none, as in Weka
+_ROUNDING = 1e-9  # shared information below this is an error of the sums
 
 
 class CFSSelector(SelectorMixin, BaseEstimator):
@@ -123,7 +125,7 @@ class _Correlations:
             return self._rows[j]
         others = (np.arange(len(self._slots)) != j) & wanted & (self._n_bins[j] > 1)
         row = self._against(self._slots[j], self._n_bins[j], others)
-        row[row < 1e-6] = 1.0  # Weka's way to keep out the columns that have a single bin
+        row[row < _ZERO] = 1.0  # Weka's way to keep out the columns that have a single bin
         if wanted is True:
             self._rows[j] = row
         return row
@@ -215,6 +217,6 @@ def _uncertainty(counts: np.ndarray, height: int, width: int, n: int) -> float:
             new_columns[j] += count
             joint -= xlogx(count)
     first, second = information(new_rows), information(new_columns)
-    if first < 1e-6 or second < 1e-6 or first + second - joint < 1e-9:
+    if first < _ZERO or second < _ZERO or first + second - joint < _ROUNDING:
         return 0.0
     return 2 * (first + second - joint) / (first + second)

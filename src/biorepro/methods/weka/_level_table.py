@@ -5,10 +5,12 @@ from typing import Self
 
 import numpy as np
 
+GAP = -1  # the code before the first level
+
 
 def level_codes(X: np.ndarray) -> np.ndarray:
-    """Turn encoded nominal columns into integers, with -1 for a gap."""
-    return np.where(np.isnan(X), -1, X).astype(np.intp)
+    """Turn encoded nominal columns into integers, with `GAP` for a gap."""
+    return np.where(np.isnan(X), GAP, X).astype(np.intp)
 
 
 @dataclass
@@ -42,7 +44,7 @@ class LevelTable:
         gaps = starts - 1
         column = np.repeat(np.arange(len(starts)), n_levels + 1)
         counts = np.zeros((y.max() + 1, len(column)))
-        for label in range(len(counts) if len(starts) else 0):
+        for label in range(len(counts)):
             slots = (codes[y == label] + starts).ravel()
             counts[label] = np.bincount(slots, weights[y == label].repeat(len(starts)), len(column))
         in_gaps = counts[:, gaps]

@@ -15,6 +15,8 @@ from biorepro.methods.weka._level_table import LevelTable, level_codes
 _LOG_FLOOR = math.log(1e-75)  # of one column's likelihood
 _DEFAULT_STEP = 0.01  # Weka's, for a column without two distinct values
 _MIN_DEVIATION = 1 / 6  # in steps, so that one step spans three deviations on either side
+_SERIES_REACH = 0.2  # the largest step times (|z| + 2), in deviations, at which the series holds
+_CANCELLING_Z = 5.0  # beyond this, Weka's mass has lost digits that the series would keep
 _BLOCK_ROWS = 128  # scored side by side, in the processor's vector registers
 
 
@@ -152,8 +154,8 @@ def _add_log_likelihoods(
             for c in range(len(means)):
                 sums, mean, width = logs[c, start:], means[c, j], widths[c, j]
                 # Between `low` and `high`, a series in z squared is within 1e-9 of the log mass.
-                low = 2 - 0.2 / width
-                high = -low if low > -5 else 5.0
+                low = 2 - _SERIES_REACH / width
+                high = -low if -low < _CANCELLING_Z else _CANCELLING_Z
                 w2 = width * width
                 quadratic = -w2 * w2 / 2880
                 linear = w2 / 24 - 0.5 + 4 * quadratic

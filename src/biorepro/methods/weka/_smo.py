@@ -15,6 +15,10 @@ from biorepro.methods.core._columns import Preparation
 from biorepro.methods.weka._svm_dual import solve_dual
 
 _BLOCK_COLUMNS = 512  # a wide table is scaled in blocks that stay in the processor's cache
+_MAX_NEWTON_STEPS = 100  # of a curve, which usually takes under ten
+_CONVERGED = 1e-10  # per row: a step that promises less gain than this ends the fit of a curve
+_RIDGE = 1e-9  # keeps a step defined if the scores are constant
+_LEAST_CHANCE = 1e-7  # of either class in a pair, so that coupling has one solution
 
 
 class SMOClassifier(ColumnClassifier):
@@ -142,11 +146,11 @@ def _fit_curve(scores: np.ndarray, positive: np.ndarray) -> np.ndarray:
 
     curve = np.zeros(2)
     loss, fitted = evaluate(curve)
-    for _ in range(100):
+    for _ in range(_MAX_NEWTON_STEPS):
         gradient = design @ (fitted - targets)
         hessian = design * (fitted * (1 - fitted)) @ design.T
-        step = np.linalg.solve(hessian + 1e-9 * np.eye(2), gradient)  # scores may be constant
-        if step @ gradient < 1e-10 * len(scores):
+        step = np.linalg.solve(hessian + _RIDGE * np.eye(2), gradient)
+        if step @ gradient < _CONVERGED * len(scores):
             break
         while (trial := evaluate(curve - step))[0] > loss:
             step /= 2
@@ -157,7 +161,7 @@ def _fit_curve(scores: np.ndarray, positive: np.ndarray) -> np.ndarray:
 def _couple(second_wins: np.ndarray, n_classes: int) -> np.ndarray:
     """Find the class probabilities that best agree with each pair's, by least squares."""
     first, second = np.triu_indices(n_classes, 1)
-    wins = second_wins.clip(1e-7, 1 - 1e-7)
+    wins = second_wins.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)
     losses = 1 - wins
     # With 1 added throughout, the system is regular and its solution only needs rescaling.
     system = np.ones((len(wins), n_classes, n_classes))

@@ -21,6 +21,7 @@ from biorepro.methods.core._scaling import RowSpace, Standardiser
 
 _COUNT = Interval(Integral, 1, None, closed="left")
 _POSITIVE = Interval(Real, 0, None, closed="neither")
+_NEWTON_SLOPES = 400  # Newton's method takes few steps, but each costs the cube of the slopes
 
 
 class _Prepared(ColumnClassifier):
@@ -64,8 +65,7 @@ class LogisticClassifier(WeightedClassifier):
     def _fit(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
         self.preparation_ = Preparation.fit(X, self.columns_.n_levels, weights)
         space, Z = RowSpace.fit_transform(self.preparation_.transform(X), weights)
-        # Newton's method takes few steps, but each costs the cube of the number of slopes.
-        solver = "newton-cholesky" if Z.shape[1] * self.n_classes_ <= 400 else "lbfgs"
+        solver = "newton-cholesky" if Z.shape[1] * self.n_classes_ <= _NEWTON_SLOPES else "lbfgs"
         model = LogisticRegression(C=0.5 / self.ridge, solver=solver, tol=1e-7, max_iter=1000)
         _fit_quietly(model, Z, y, weights)
         self.standardiser_ = space.standardiser
@@ -246,9 +246,9 @@ class MultilayerPerceptronClassifier(_Prepared):
         return self.space_.transform(X) * self.gain_
 
 
-def _fit_quietly(model: Any, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Any:
+def _fit_quietly(model: Any, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
     # With so little penalty, separable data has no optimum to reach: the budget ends the fit.
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.simplefilter("ignore", LinAlgWarning)
-        return model.fit(X, y, sample_weight=weights)
+        model.fit(X, y, sample_weight=weights)

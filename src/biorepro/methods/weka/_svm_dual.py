@@ -16,6 +16,7 @@ from biorepro._compiled import compiled
 _TOLERANCE = 1e-3  # on the residuals, as in Weka and LIBSVM
 _BATCH = 64  # the fewest rows that enter a working set from each side
 _MAX_DIRECT = 256  # a working set that is this much larger than its margin needs is split again
+_MIN_CURVATURE = 1e-12  # stands in for the zero distance of equal rows, as in LIBSVM
 _MAX_STEPS = 100_000_000
 
 
@@ -105,9 +106,10 @@ def _optimise_pairs(
                 i, top = k, residuals[k]
         offenders = 0
         for k in range(n):  # free of branches, so that it is vectorised
-            lead = (top - residuals[k]) * (dual[k] > low[k])
+            lead = top - residuals[k] if dual[k] > low[k] else 0.0
             offenders += lead >= gap
-            gains[k] = lead * abs(lead) / max(diagonal[i] + diagonal[k] - 2 * gram[i, k], 1e-12)
+            curvature = diagonal[i] + diagonal[k] - 2 * gram[i, k]
+            gains[k] = lead * abs(lead) / max(curvature, _MIN_CURVATURE)
         if offenders == 0:
             return step
         j, best = 0, 0.0

@@ -11,6 +11,8 @@ from sklearn.utils._param_validation import Interval
 from biorepro.methods.core._base import ColumnClassifier
 from biorepro.methods.core._columns import Preparation
 
+_BLOCK_ROWS = 256  # each meets thousands of perceptrons, so this bounds the memory
+
 
 class VotedPerceptronClassifier(ColumnClassifier):
     """Let every state of a one-pass perceptron vote, by the number of rows that it survived.
@@ -78,6 +80,6 @@ class VotedPerceptronClassifier(ColumnClassifier):
     def _proba(self, X: np.ndarray) -> np.ndarray:
         X, votes = self.preparation_.transform(X), np.zeros((len(X), self.n_classes_))
         for c, (slopes, intercepts, counts) in self.machines_.items():
-            for rows in gen_batches(len(X), 256):
+            for rows in gen_batches(len(X), _BLOCK_ROWS):
                 votes[rows, c] = np.where(X[rows] @ slopes.T + intercepts >= 0, 1.0, -1.0) @ counts
         return softmax(votes, axis=1)

@@ -18,13 +18,16 @@ from biorepro.methods.weka.trees._cuts import (
 from biorepro.methods.weka.trees._tree import SLACK, Tree, send_down
 
 _MIN_GAP = 1e-5  # between the neighbours of a cut, in the column's own units
+# Each side of a cut needs this share of an average class, but never more than the weight below.
+_SIDE_SHARE, _SIDE_WEIGHT = 0.1, 25.0
+_MANY_LEVELS = 0.3  # per row: such columns have inflated gains, so they do not set the average
+_NEAR_AVERAGE = 1e-3  # a gain this far below the average still counts as reaching it
 
 
 def grow(table: SortedTable, n_levels: np.ndarray, min_leaf: float) -> Tree:
     """Split nodes until none has a test worth making."""
     values, _, y, _, totals, logs = table
-    # Columns with very many levels have inflated gains, so they do not set the bar for others.
-    averaged = n_levels < 0.3 * len(y)
+    averaged = n_levels < _MANY_LEVELS * len(y)
     averaged |= (n_levels == 0) | ~averaged.any()
     tests: dict[int, tuple[int, float, int, int]] = {}
     counts = [totals]
@@ -109,8 +112,11 @@ def _score_columns(
             if n_heavy < 2:
                 continue
         else:
-            least = 0.1 * known_weight / len(counts)
-            least = min_leaf if least <= min_leaf + SLACK else 25.0 if least > 25 else least
+            least = _SIDE_SHARE * known_weight / len(counts)
+            if least <= min_leaf + SLACK:
+                least = min_leaf
+            elif least > _SIDE_WEIGHT:
+                least = _SIDE_WEIGHT
             is_pure = gain <= SLACK * weight  # but for rows with a gap, so no cut can gain
             if is_pure or len(order) < 2 * least - SLACK:
                 continue
@@ -136,8 +142,10 @@ def _choose_column(scores: np.ndarray, averaged: np.ndarray) -> int:
         if averaged[j] and not math.isnan(scores[j, 0]):
             gains += scores[j, 0]
             n += 1
+    if not n:
+        return -1
     best, best_ratio = -1, 0.0
-    for j in range(len(scores) if n else 0):
-        if scores[j, 0] >= gains / n - 1e-3 and scores[j, 1] > best_ratio + SLACK:
+    for j in range(len(scores)):
+        if scores[j, 0] >= gains / n - _NEAR_AVERAGE and scores[j, 1] > best_ratio + SLACK:
             best, best_ratio = j, scores[j, 1]
     return best

@@ -9,6 +9,9 @@ from biorepro._compiled import compiled
 from biorepro.methods.weka.trees._cuts import SortedTable
 from biorepro.methods.weka.trees._tree import SLACK, Tree, send_down
 
+_NO_BETTER = 1e-3  # a subtree that gets no more weight than this right beyond its root collapses
+_ALLOWANCE = 0.1  # of expected errors, by which a simpler tree may be worse and still be chosen
+
 
 def collapse(tree: Tree) -> None:
     """Make a leaf of each subtree that gets no more training rows right than its root."""
@@ -16,7 +19,7 @@ def collapse(tree: Tree) -> None:
     errors = own.copy()
     for node in np.flatnonzero(tree.n_children)[::-1]:
         errors[node] = errors[tree.children(node)].sum()
-    tree.n_children[errors >= own - 1e-3] = 0
+    tree.n_children[errors >= own - _NO_BETTER] = 0
 
 
 def prune(tree: Tree, table: SortedTable, confidence: float, raising: bool) -> None:
@@ -45,9 +48,9 @@ def prune(tree: Tree, table: SortedTable, confidence: float, raising: bool) -> N
         as_leaf, as_subtree, as_child = errors[node], errors[children].sum(), math.inf
         if raising:
             as_child = _subtree_errors(heaviest, rows, weights, values, y, totals, *links, *limit)
-        if as_leaf < min(as_subtree, as_child) + 0.1 + SLACK:
+        if as_leaf < min(as_subtree, as_child) + _ALLOWANCE + SLACK:
             tree.n_children[node] = 0
-        elif as_child < as_subtree + 0.1 + SLACK:
+        elif as_child < as_subtree + _ALLOWANCE + SLACK:
             for link in links:
                 link[node] = link[heaviest]
             stack.append((node, rows, weights, False))

@@ -8,6 +8,7 @@ import numpy as np
 
 from biorepro._compiled import compiled
 from biorepro.methods.core._columns import has_gaps
+from biorepro.methods.weka._level_table import GAP
 from biorepro.methods.weka.trees._cuts import (
     ROUNDING,
     SortedTable,
@@ -16,8 +17,6 @@ from biorepro.methods.weka.trees._cuts import (
     information,
     total,
 )
-
-GAP = -1
 
 
 @dataclass
@@ -96,7 +95,9 @@ def _mark_cuts(
     """Mark the sorted positions at which a new bin starts."""
     counts, left, right = np.zeros(len(totals)), np.zeros(len(totals)), np.zeros(len(totals))
     for j in range(len(values)):
-        n = 0 if nominal[j] else count_known(values[j], orders[j], y, weights, totals, counts)
+        if nominal[j]:
+            continue
+        n = count_known(values[j], orders[j], y, weights, totals, counts)
         start, stop = 0, n
         while start < n:
             order = orders[j, start:stop]
@@ -120,7 +121,7 @@ def _mark_cuts(
             start, stop = stop, stop + 1
             while stop < n and not is_cut[j, stop]:
                 stop += 1
-            _tally(orders[j, start : stop if start < n else start], y, weights, counts)
+            _tally(orders[j, start:stop], y, weights, counts)
 
 
 @compiled()

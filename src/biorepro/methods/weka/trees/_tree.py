@@ -77,6 +77,7 @@ def _blend_leaves(
     shares: np.ndarray,
     proba: np.ndarray,
 ) -> None:
+    """Add to `proba`. `nodes` and `shares` are room for a stack of the branches still to take."""
     for row in range(len(X)):
         nodes[0], shares[0], n_pending = 0, 1.0, 1
         while n_pending:
@@ -109,12 +110,13 @@ def send_down(
             if _branch(values[rows[i]], threshold) == branch:
                 taken += weights[i]
                 n += 1
-    n = n if taken > 0 else 0
-    new_rows, new_weights = np.empty(n, np.uint32), np.zeros(n)
-    for i in range(len(rows) - 1 if n else -1, -1, -1):
+    if taken == 0:
+        return rows[:0], weights[:0]
+    new_rows, new_weights, n = np.empty(n, np.uint32), np.zeros(n), 0
+    for i in range(len(rows)):
         gap = math.isnan(values[rows[i]])
         if gap or _branch(values[rows[i]], threshold) == branch:
-            n -= 1
             new_rows[n] = rows[i]
             new_weights[n] = weights[i] * (taken / known if gap else 1.0)
+            n += 1
     return new_rows, new_weights
