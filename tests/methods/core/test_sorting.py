@@ -34,3 +34,11 @@ def test_no_rows_are_kept_after_the_block(X):
     with growing_table():
         sort_in_two_parts(X[:7])
     assert sort_in_two_parts(X)[1].shape == (3, 0)
+
+
+def test_a_table_that_a_learner_has_changed_in_place_is_sorted_again(X):
+    with growing_table():
+        sort_in_two_parts(X)
+        X *= -1
+        head, _ = sort_in_two_parts(X)
+    np.testing.assert_array_equal(head, np.sort(X.T))

@@ -35,8 +35,9 @@ def sort_in_two_parts(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """
     if remembered := _head.get():
         rows, head = remembered
+        has_grown = len(rows) < len(X) < 2 * len(rows)
         # Compare the bits, or a gap would differ from itself.
-        if 2 * len(rows) > len(X) and np.array_equal(rows.view("u8"), X[: len(rows)].view("u8")):
+        if has_grown and np.array_equal(rows.view("u8"), X[: len(rows)].view("u8")):
             return head, _sort_columns(X[len(rows) :])
     head = _sort_columns(X)
     if remembered:
