@@ -186,16 +186,15 @@ class OnePassKNNClassifier(ColumnClassifier):
             else:
                 dots = self.centroids_ @ self.preparation_.transform(batch).T
             queries, ones = np.arange(dots.shape[1]), np.ones(len(labels))
-            votes = self._vote(dots, ones, queries, labels)
-            proba.append(votes / votes.sum(axis=1, keepdims=True))
+            proba.append(self._vote(dots, ones, queries, labels))
         return np.concatenate(proba)
 
     def _vote(
         self, dots: np.ndarray, inverse_norms: np.ndarray, queries: np.ndarray, labels: np.ndarray
     ) -> np.ndarray:
-        """Give each class's votes, for the `queries` columns of (n_clusters, n) dot products."""
+        """Give the shares of the vote for the `queries` columns of (n_clusters, n) dot products."""
         votes, k = np.zeros((len(queries), self.n_classes_)), min(self.n_neighbors, len(labels))
-        _add_votes(votes, dots, inverse_norms, queries, labels, k)
+        _share_votes(votes, dots, inverse_norms, queries, labels, k)
         return votes
 
     def __sklearn_tags__(self) -> Tags:
@@ -282,7 +281,7 @@ def _dot(a: np.ndarray, b: np.ndarray) -> float:
 
 
 @compiled()
-def _add_votes(
+def _share_votes(
     votes: np.ndarray,
     dots: np.ndarray,
     inverse_norms: np.ndarray,
@@ -291,7 +290,7 @@ def _add_votes(
     k: int,
 ) -> None:
     for q in range(len(queries)):
-        last, last_score, tie_break = -1, np.inf, _TIE_BREAK
+        last, last_score, tie_break, total = -1, np.inf, _TIE_BREAK, 0.0
         for _ in range(k):
             best, best_score = 0, -np.inf
             for c in range(len(labels)):
@@ -300,4 +299,7 @@ def _add_votes(
                 if score > best_score and (score, -c) < (last_score, -last):
                     best, best_score = c, score
             votes[q, labels[best]] += 1 + tie_break
+            total += 1 + tie_break
             last, last_score, tie_break = best, best_score, tie_break / 2
+        for label in range(votes.shape[1]):
+            votes[q, label] /= total
