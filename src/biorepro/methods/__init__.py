@@ -1,7 +1,7 @@
 """The papers' classifiers, as scikit-learn estimators."""
 
 lazy from biorepro.methods.auto._auto import AutoClassifier
-lazy from biorepro.methods.core._base import class_probabilities
+lazy from biorepro.methods.core._base import class_probabilities, classes_and_probabilities
 lazy from biorepro.methods.core._columns import Columns, Encoded, input_for
 lazy from biorepro.methods.core._contract import LabeledFolds, final_step, fit_with, uses_unlabeled
 lazy from biorepro.methods.core._sharing import shared_fits
@@ -64,6 +64,7 @@ __all__ = [
     "TwoStageClassifier",
     "VotedPerceptronClassifier",
     "class_probabilities",
+    "classes_and_probabilities",
     "final_step",
     "fit_with",
     "input_for",

@@ -7,7 +7,7 @@ import numpy as np
 
 from biorepro.data import Layout
 from biorepro.model._columns import ColumnValues
-lazy from biorepro.methods import Columns, Encoded, class_probabilities, input_for
+lazy from biorepro.methods import Columns, Encoded, classes_and_probabilities
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,8 @@ class Classifier:
             proba = self.fitted.proba(X)
             return self.fitted.decide(proba), proba
         rows = Encoded(X, Columns.from_names(self.layout.features, self.layout.levels))
-        labels = np.asarray(self.fitted.predict(input_for(self.fitted, rows))).astype(int)
-        return labels, class_probabilities(self.fitted, rows, self.n_classes)
+        labels, proba = classes_and_probabilities(self.fitted, rows, self.n_classes)
+        return labels.astype(int), proba
 
     def decide(self, proba: np.ndarray) -> np.ndarray:
         """Give the class for probabilities that were averaged over a patient's samples."""

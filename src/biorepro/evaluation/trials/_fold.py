@@ -12,7 +12,13 @@ from biorepro.data import UNLABELED
 from biorepro.evaluation.designs._splits import Fold
 from biorepro.evaluation.trials._matrices import Matrices
 from biorepro.evaluation.trials._outcome import Predictions
-from biorepro.methods import class_probabilities, final_step, fit_with, input_for, uses_unlabeled
+from biorepro.methods import (
+    classes_and_probabilities,
+    final_step,
+    fit_with,
+    input_for,
+    uses_unlabeled,
+)
 
 
 @dataclass(frozen=True)
@@ -70,14 +76,15 @@ class Fitted:
         """Give the model's answer for each held-out row."""
         model, n_classes = self.model, self.split.n_classes
         X = input_for(model, self.X_test)
-        predicted = np.asarray(model.predict(X))
+        if hasattr(model, "predict_proba"):
+            predicted, proba = classes_and_probabilities(model, X, n_classes)
+            margin = None
+        else:
+            predicted, proba = np.asarray(model.predict(X)), np.full((len(X), n_classes), np.nan)
+            margin = _margins(model, X, n_classes)
         if not np.isin(predicted, np.arange(n_classes)).all():
             raise InputError("It predicts values that are not classes, so it is no classifier.")
-        predicted = predicted.astype(int).reshape(len(X))
-        if hasattr(model, "predict_proba"):
-            return self.split.predictions(predicted, class_probabilities(model, X, n_classes))
-        unknown = np.full((len(X), n_classes), np.nan)
-        return self.split.predictions(predicted, unknown, margin=_margins(model, X, n_classes))
+        return self.split.predictions(predicted.astype(int).reshape(len(X)), proba, margin=margin)
 
     def stages(self) -> dict[str, Predictions]:
         """Give a two-stage model's answers stage by stage, if it has more than one."""

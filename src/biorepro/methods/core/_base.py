@@ -106,9 +106,11 @@ class ColumnClassifier(ClassifierMixin, BaseEstimator):
         return self.proba_encoded(encode_input(self, X, reset=False))
 
     def predict(self, X: Any) -> np.ndarray:
-        """Give each row's most probable class. A tie goes to the first."""
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
+        """Give each row's class. Unless a method says otherwise, it is the most probable one."""
+        return self._decide(self.predict_proba(X))
+
+    def _decide(self, proba: np.ndarray) -> np.ndarray:
+        return self.classes_[proba.argmax(axis=1)]  # a tie goes to the first
 
     @classmethod
     @cache
@@ -180,6 +182,15 @@ def class_probabilities(model: Any, X: Any, n_classes: int) -> np.ndarray:
     else:
         proba[np.arange(len(X)), model.predict(input_for(model, X))] = 1.0
     return proba
+
+
+def classes_and_probabilities(model: Any, X: Any, n_classes: int) -> tuple[np.ndarray, np.ndarray]:
+    """Give `predict` and `class_probabilities`, for the price of one where that is possible."""
+    proba = class_probabilities(model, X, n_classes)
+    kind, usual = type(model), ColumnClassifier
+    if kind.predict is usual.predict and kind.predict_proba is usual.predict_proba:
+        return model._decide(proba[:, model.classes_]), proba
+    return np.asarray(model.predict(input_for(model, X))), proba
 
 
 def _has_fast_path(model: Any) -> bool:

@@ -112,9 +112,8 @@ class DecidingClassifier(PartlyLabeledClassifier):
         self.predictor_ = Predictor(typical, n_levels, learned.members, intercept, rule)
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
+    def _decide(self, proba: np.ndarray) -> np.ndarray:
         """Give each row's class by the decision rule, which need not be the most probable one."""
-        proba = self.predict_proba(X)
         return self.classes_[self.predictor_.decide(proba)]
 
     def _proba(self, X: np.ndarray) -> np.ndarray:
