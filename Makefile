@@ -44,7 +44,7 @@ dvc: .venv/installed
 define install
 	$(BIN)/uv pip install --quiet --system-certs --python $(BIN)/python -c constraints.txt -e "$(1)" \
 		|| $(BIN)/python -m pip install --quiet --no-compile -c constraints.txt -e "$(1)"
-	-$(BIN)/python -m compileall -qq -j 0 -x '/tests/' src .venv/lib
+	-$(BIN)/python -W ignore -m compileall -qq -j 0 -x '/tests/' src .venv/lib
 	touch $@
 endef
 

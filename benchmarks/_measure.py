@@ -20,8 +20,8 @@ RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 MAX_RUNS = 5
 CHEAP = 1.5  # seconds: runs are repeated until they have taken this long
 
-Side = Callable[[Any], str | None]  # does the work, and may say what came of it
-Inputs = Callable[[], tuple[Any, Any]]  # gives a tiny input to warm up on, and the real one
+type Side = Callable[[Any], str | None]  # does the work, and may say what came of it
+type Inputs = Callable[[], tuple[Any, Any]]  # gives a tiny input to warm up on, and the real one
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,7 @@
-import ntpath
-from pathlib import PureWindowsPath
-from types import SimpleNamespace
-
 import pytest
 
-from biorepro import InputError, _files
-from biorepro._files import RECEIPT, check_folder, files_in, link_to, replacing, write_own
+from biorepro import InputError
+from biorepro._files import RECEIPT, check_folder, files_in, replacing, write_own
 
 
 def publish(folder, **texts):
@@ -77,11 +73,3 @@ def test_a_receipt_vouches_for_nothing_outside_its_folder(tmp_path):
     receipt.write_text(line + line.replace("page", "../page") + line.replace("page", "\\"))
     publish(tmp_path / "out", other="2")
     assert (tmp_path / "page").exists()
-
-
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
-def test_a_link_crosses_drives_on_windows(monkeypatch):
-    monkeypatch.setattr(_files, "os", SimpleNamespace(path=ntpath, sep="\\"))
-    sheet = PureWindowsPath("C:/work/data #1/outlines.jpg")
-    assert link_to(sheet, PureWindowsPath("C:/work/out")) == "../data%20%231/outlines.jpg"
-    assert link_to(sheet, PureWindowsPath("D:/out")) == "file:///C:/work/data%20%231/outlines.jpg"

@@ -6,14 +6,12 @@ A file is biorepro's own, and may be replaced, only for as long as it matches th
 
 import hashlib
 import json
-import os
 import re
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-lazy from urllib.parse import quote
 
 from biorepro._errors import InputError, some
 
@@ -137,13 +135,6 @@ def shown(path: Path) -> str:
     """Spell a path for a message: from the current folder, if it is inside it."""
     whole, here = path.resolve(), Path.cwd().resolve()
     return str(whole.relative_to(here) if whole.is_relative_to(here) else path)
-
-
-def link_to(path: Path, start: Path) -> str:
-    """Give the link to a file from a page in the folder `start`."""
-    if path.drive != start.drive:  # Windows has no relative path from one drive to another
-        return path.as_uri()
-    return quote(os.path.relpath(path, start).replace(os.sep, "/"))
 
 
 def _would_be_lost(paths: list[Path]) -> InputError:

@@ -6,6 +6,7 @@ import signal
 import socket
 import sqlite3
 from contextlib import closing
+from pathlib import PureWindowsPath
 
 import mlflow
 import pandas as pd
@@ -15,6 +16,8 @@ from mlflow import MlflowClient
 from mlflow.store.db.utils import _get_alembic_config
 
 import biorepro
+from biorepro.workflow._workspace import Workspace
+from biorepro.workflow.pipeline._results import _from_root
 from biorepro.workflow.tracking._store import sqlite_uri
 
 KNN = ["run", "study=mine", "method=knn", "out=o"]
@@ -174,3 +177,9 @@ def test_runs_wait_for_a_server_which_gets_the_model_and_no_sample(desk, free_po
     private = [*table["sample_id"], *(f"{value:.6f}" for value in table["CD4+"])]
     assert [text for text in private if text.encode() in sent] == []
     assert desk.statuses() == []
+
+
+def test_a_report_on_another_drive_keeps_its_whole_path():
+    workspace = Workspace(PureWindowsPath("C:/work"))
+    assert _from_root(workspace, PureWindowsPath("C:/work/runs/a")) == "runs/a"
+    assert _from_root(workspace, PureWindowsPath("D:/out/a")) == "D:/out/a"

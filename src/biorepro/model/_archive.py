@@ -16,7 +16,7 @@ from biorepro._files import shown
 MAX_BYTES = 500_000_000  # unpacked
 MAX_MEMBERS = 10_000
 
-Members = dict[str, bytes]
+type Members = dict[str, bytes]
 
 
 def pack(members: Members) -> bytes:

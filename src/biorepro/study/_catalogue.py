@@ -11,7 +11,9 @@ from biorepro.study._config import About, Protocol
 # A wheel carries the repository's configuration in its own folder: see pyproject.toml.
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
 
-Method = tuple[About, dict[str, Any]]  # what it says of itself, and its estimator's configuration
+type Method = tuple[
+    About, dict[str, Any]
+]  # what it says of itself, and its estimator's configuration
 
 
 class Catalogue:

@@ -19,7 +19,7 @@ from biorepro.study._config import PATH_KEYS, SHARES, SHEET_KEYS, StudyConfig
 from biorepro.study._table import Order
 lazy from biorepro.model import ColumnValues, Model, Origin
 
-Build = Callable[[dict[str, Any]], Any]
+type Build = Callable[[dict[str, Any]], Any]
 
 MAX_ERROR_LENGTH = 300
 

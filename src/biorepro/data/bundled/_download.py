@@ -22,7 +22,7 @@ lazy from biorepro.data.folders._listing import list_files
 
 RESOURCES = Path(__file__).parent / "resources"
 
-Fetch = Callable[[str, Path], None]  # puts the file of that name at that path
+type Fetch = Callable[[str, Path], None]  # puts the file of that name at that path
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,7 +15,7 @@ from biorepro.features.spectra._align import Spectrum, align_spectra, bin_spectr
 ENOUGH_SHARED = 0.5  # of a typical spectrum's points or range
 MANY_LACKING = 0.1  # of a study's m/z values
 
-Bins = dict[str, Any]  # the options of `bin_spectra`, or none if the spectra are intersected
+type Bins = dict[str, Any]  # the options of `bin_spectra`, or none if the spectra are intersected
 
 
 def share_most_values(spectra: Iterable[Spectrum]) -> bool:

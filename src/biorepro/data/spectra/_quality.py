@@ -12,7 +12,7 @@ from biorepro.data.spectra._reader import Facts
 from biorepro.features.spectra._chain import noise_level
 from biorepro.features.spectra._peaks import ReferencePeaks, locate_peaks
 
-Quality = dict[str, list[float | None]]
+type Quality = dict[str, list[float | None]]
 
 DRIFT = "drift (ppm)"
 MIN_COMPARED = 8  # spectra, for one to stand out

@@ -8,7 +8,7 @@ from scipy.special import ndtr, ndtri, stdtr, stdtrit
 from biorepro.evaluation.metrics._definitions import Estimate
 from biorepro.evaluation.metrics._tally import ROUNDING, Tally, sum_by
 
-Interval = tuple[float, float]
+type Interval = tuple[float, float]
 
 Z = float(ndtri(0.975))
 N_RESAMPLES = 2000

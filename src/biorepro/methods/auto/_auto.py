@@ -15,7 +15,7 @@ from biorepro.methods.decision._deciding import Cohort, DecidingClassifier, Lear
 from biorepro.methods.decision._linear import discriminant, fit_scaled, logistic
 from biorepro.methods.frozen import Forest, Kernel, Linear
 
-Learner = tuple[Callable[..., np.ndarray], tuple[float, ...]]  # with its penalties
+type Learner = tuple[Callable[..., np.ndarray], tuple[float, ...]]  # with its penalties
 
 _LDA: Learner = discriminant, (0.003, 0.03, 0.3, 3.0)
 _LOGISTIC: Learner = logistic, (0.002, 0.03)
@@ -35,7 +35,7 @@ class Candidate:
     kind: str
     member: Linear | Kernel | Forest
     intercept: np.ndarray
-    held_out: np.ndarray  # (n_versions, n, n_classes): see `Cohort.versions`
+    held_out: np.ndarray  # (n_versions, n, n_classes): see `Cohort.has_gaps`
 
 
 class AutoClassifier(DecidingClassifier):
@@ -147,7 +147,9 @@ def _fit_smooth(
     shape = coef.shape[1:]  # fits, candidates, classes
     coef = axes.to_columns(coef.reshape(len(coef), -1))
     every_fit, rows = make_member(coef[:-1]), np.arange(len(cohort.y))
-    scores = np.array([every_fit.scores(X, gaps) + coef[-1] for X, gaps in cohort.versions])
+    as_drawn = features[: len(rows)] @ coef[:-1]
+    as_new = [every_fit.scores(cohort.filled, cohort.gaps)] if cohort.has_gaps else []
+    scores = np.array([as_drawn, *as_new]) + coef[-1]
     held_out = scores.reshape(len(scores), len(rows), *shape)[:, rows, cohort.folds]
     held_out[:, cohort.folds < 0] = np.nan
     final = coef.reshape(-1, *shape)[:, -1]

@@ -43,10 +43,12 @@ def grow_forest(
             for i in range(N_TREES // len(fold_weights))
         ]
     forest = _copy_trees(trees, scale)
-    held_out = np.full((len(cohort.versions), *targets.shape), np.nan)
+    held_out = np.full((2 if cohort.has_gaps else 1, *targets.shape), np.nan)
     for fold, roots in enumerate(np.split(forest.roots, len(fold_weights))):
         held, blind = cohort.folds == fold, replace(forest, roots=roots)
-        held_out[:, held] = [blind.scores(X[held], gaps[held]) for X, gaps in cohort.versions]
+        held_out[0, held] = blind.walk(Z[held], np.zeros_like(cohort.gaps[held]))
+        if cohort.has_gaps:
+            held_out[1, held] = blind.scores(cohort.filled[held], cohort.gaps[held])
     return forest, held_out
 
 

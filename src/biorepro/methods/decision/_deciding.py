@@ -1,6 +1,7 @@
 """The base class of `auto` and `panel`: from a table to a frozen predictor."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from typing import Any, Self
 
@@ -38,11 +39,10 @@ class Cohort:
         """The number of inner folds, which is 0 if no patient can be spared."""
         return len(self.weights) - 1
 
-    @property
-    def versions(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """The rows and their gaps as members read them: first as drawn, last as new rows come."""
-        drawn = self.X, np.zeros_like(self.gaps)
-        return [drawn, (self.filled, self.gaps)] if self.gaps.any() else [drawn]
+    @cached_property
+    def has_gaps(self) -> bool:
+        """If so, held-out rows are scored in two versions: as drawn, and as new rows come."""
+        return bool(self.gaps.any())
 
 
 @dataclass(frozen=True)

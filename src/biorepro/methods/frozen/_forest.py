@@ -36,23 +36,27 @@ class Forest:
 
     def scores(self, X: np.ndarray, gaps: np.ndarray) -> np.ndarray:
         """Give each row a score for each class. At a gap it goes both ways, as in C4.5."""
+        return self.walk(self.scale.transform(X), gaps)
+
+    def walk(self, Z: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+        """Give the scores of rows that are scaled already."""
         # Flat arrays and `take` are several times as fast as masks and pairs of indices.
-        Z = self.scale.transform(X).T.astype(np.float32).ravel()  # as the trees were grown
+        n, values = len(Z), Z.T.astype(np.float32).ravel()  # as the trees were grown
         is_gap, children = gaps.T.ravel(), np.column_stack([self.right, self.left]).ravel()
-        totals = np.zeros((len(X), self.shares.shape[1]))
-        rows, nodes = np.tile(np.arange(len(X)), len(self.roots)), np.repeat(self.roots, len(X))
+        totals = np.zeros((n, self.shares.shape[1]))
+        rows, nodes = np.tile(np.arange(n), len(self.roots)), np.repeat(self.roots, n)
         parts = np.ones(len(rows))
         while len(rows):
             columns = self.column.take(nodes)
             has_arrived = (columns == LEAF) | (parts < _MIN_PART)
             arrived, going = np.flatnonzero(has_arrived), np.flatnonzero(~has_arrived)
             for c, shares in enumerate(self.shares.take(nodes[arrived], axis=0).T):
-                totals[:, c] += np.bincount(rows[arrived], parts[arrived] * shares, len(X))
+                totals[:, c] += np.bincount(rows[arrived], parts[arrived] * shares, n)
             rows, nodes, parts = rows.take(going), nodes.take(going), parts.take(going)
 
-            cells = columns.take(going) * np.intp(len(X)) + rows
+            cells = columns.take(going) * np.intp(n) + rows
             at_gap = is_gap.take(cells)
-            goes_left = at_gap | (Z.take(cells) <= self.threshold.take(nodes))
+            goes_left = at_gap | (values.take(cells) <= self.threshold.take(nodes))
             both = np.flatnonzero(at_gap)
             forks, nodes = nodes[both], children.take(2 * nodes + goes_left).astype(np.intp)
             if len(both):

@@ -20,7 +20,7 @@ from biorepro.methods.core._sharing import shared
 from biorepro.methods.papers._smote import oversample
 from biorepro.methods.weka._naive_bayes import NaiveBayesClassifier
 
-Stage = tuple[Any, np.ndarray, np.ndarray]
+type Stage = tuple[Any, np.ndarray, np.ndarray]
 
 
 class StageClassifier(ColumnClassifier):

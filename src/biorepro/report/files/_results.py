@@ -7,7 +7,7 @@ from biorepro.evaluation import Estimate, Evaluation, Row
 from biorepro.report.files._csv import rounded
 from biorepro.report.tables._scores import CLASS_SCORES
 
-Records = list[dict[str, Any]]
+type Records = list[dict[str, Any]]
 
 
 def _with_intervals(*names: str) -> list[str]:

@@ -19,7 +19,7 @@ from biorepro._errors import InputError
 from biorepro._files import check_file, shown, write_own
 from biorepro.report.text._wording import printable
 
-Column = tuple[str, ...]
+type Column = tuple[str, ...]
 
 MARGIN, TEXT_WIDTH = 0.75, 7  # inches, of a US Letter page
 PIXELS_PER_INCH = 110  # of the SVG on paper, where its 12 px lettering is then about 8 pt

@@ -30,7 +30,7 @@ from biorepro.workflow.cache._trials import Batch, TrialSet, trial_file
 from biorepro.workflow.cache._usage import note_use, time_file
 from biorepro.workflow.config._compose import explained, hydra_config
 
-Work = Callable[[], None]
+type Work = Callable[[], None]
 
 MAX_JOBS = 1000  # SLURM's default limit on an array is 1,001
 

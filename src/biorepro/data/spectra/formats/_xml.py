@@ -16,7 +16,7 @@ from biorepro.features.spectra._align import Spectrum
 POLARITIES = ("positive", "negative")
 _OPTIONS = {"use_index": False, "huge_tree": True, "read_schema": False}
 
-Scans = dict[str, list[Spectrum]]  # by polarity, which is "" where the file does not say
+type Scans = dict[str, list[Spectrum]]  # by polarity, which is "" where the file does not say
 
 
 def read_xml(data: bytes, suffix: str, polarity: str) -> Recording:
