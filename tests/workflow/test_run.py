@@ -100,9 +100,10 @@ def test_a_permutation_test_runs_on_request(study):
     assert study.rows("o/results.csv")[0]["permutation_p"] == "0.05"
 
 
-def test_protocols_that_coincide_are_computed_once(study):
+@pytest.mark.parametrize("method", ["knn", "auto"])
+def test_protocols_that_coincide_are_computed_once(study, method):
     study.edit("conf/study/mine.yaml", "main:", "protocols: [strict, paper]\nmain:")
-    study.call("run", "-m", "study=mine", "method=knn", "protocol=strict,paper", "out=o")
+    study.call("run", "-m", "study=mine", f"method={method}", "protocol=strict,paper", "out=o")
     assert (len(study.rows("o/results.csv")), len(study.trials())) == (2, 1)
 
 

@@ -115,7 +115,7 @@ def _order(
     )
     # Distinct roots give disjoint seeds, so that runs at seed 0 and 1 share no trial.
     plans = [replace(plan, seed=(1000 * choice.seed + i) % 2**31) for i in range(study.n_seeds)]
-    if method == "auto" and protocol == "strict":
+    if method == "auto":
         plans[0] = replace(plans[0], examine=True)
     if choice.method or method == "auto" or (setting.matches(study.main) and study.main):
         shuffles = 0 if setting.baseline else choice.permutations

@@ -90,14 +90,11 @@ class TrialSet:
     def __init__(self, workspace: Workspace, prepared: Prepared, orders: list[Order]) -> None:
         self.workspace, self.prepared, self.orders = workspace, prepared, orders
         units = find_units(prepared.dataset)
-        # Where no samples belong together, the protocols coincide and share their trials.
         independent = units.max() + 1 == len(units)
         self.by_order: list[dict[str, Plan]] = []
         for order in orders:
             inputs = [prepared.digest, estimator_inputs(workspace, order.setting.estimator)]
-            plans = [
-                replace(plan, grouped=plan.grouped or bool(independent)) for plan in order.plans
-            ]
+            plans = [_as_run(plan, bool(independent)) for plan in order.plans]
             self.by_order.append({digest([inputs, asdict(plan)]): plan for plan in plans})
 
     @property
@@ -141,6 +138,12 @@ class TrialSet:
             permuted = [found[key] for key, plan in trials.items() if plan.permutation]
             finished.append(Finished(order.setting, seeds, permuted))
         return finished, failures
+
+
+def _as_run(plan: Plan, independent: bool) -> Plan:
+    """Where no samples belong together, the protocols coincide and share their trials."""
+    grouped = plan.grouped or independent
+    return replace(plan, grouped=grouped, examine=plan.examine and grouped)  # never a leaky fit
 
 
 def _load(path: Path) -> Outcome | None:
