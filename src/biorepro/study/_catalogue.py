@@ -11,9 +11,8 @@ from biorepro.study._config import About, Protocol
 # A wheel carries the repository's configuration in its own folder: see pyproject.toml.
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
 
-type Method = tuple[
-    About, dict[str, Any]
-]  # what it says of itself, and its estimator's configuration
+# What a method says of itself, and its estimator's configuration.
+type Method = tuple[About, dict[str, Any]]
 
 
 class Catalogue:

@@ -8,9 +8,8 @@ lazy from scipy.ndimage import median_filter
 
 from biorepro.features.spectra._warp import MAX_DRIFT
 
-type Spectrum = tuple[
-    np.ndarray, np.ndarray
-]  # strictly increasing m/z values, and their intensities
+# Strictly increasing m/z values, and their intensities.
+type Spectrum = tuple[np.ndarray, np.ndarray]
 
 MAX_BINS = 1_000_000
 MOST_CHOSEN_BINS = 10_000

@@ -1,7 +1,6 @@
 """The base class of `auto` and `panel`: from a table to a frozen predictor."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from numbers import Real
 from typing import Any, Self
 
@@ -39,7 +38,7 @@ class Cohort:
         """The number of inner folds, which is 0 if no patient can be spared."""
         return len(self.weights) - 1
 
-    @cached_property
+    @property
     def has_gaps(self) -> bool:
         """If so, held-out rows are scored in two versions: as drawn, and as new rows come."""
         return bool(self.gaps.any())
